@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(warp264 VERSION 0.1.0 LANGUAGES CXX)
+
+option(WARP264_SANITIZE "Build for the CPU only, with ASan and UBSan" OFF)
+option(WARP264_WERROR "Treat warnings as errors" OFF)
+option(WARP264_TESTS "Build the tests and benchmarks" ON)
+
+include(cmake/compiler.cmake)
+include(cmake/cuda.cmake)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET
+    libavformat>=59.27 libavcodec>=59.37 libavutil>=57.28 libswscale libswresample)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/core.cmake)
+    include(src/core.cmake)
+    include(src/transcoder.cmake OPTIONAL)
+endif()
+
+if(WARP264_TESTS)
+    enable_testing()
+    find_package(GTest REQUIRED)
+    include(GoogleTest)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/tests/core/CMakeLists.txt)
+        add_subdirectory(tests/core)
+    endif()
+    if(TARGET warp264_media AND EXISTS ${PROJECT_SOURCE_DIR}/bench/encoder_speed.cpp)
+        add_executable(warp264_encoder_speed bench/encoder_speed.cpp)
+        target_link_libraries(warp264_encoder_speed
+            PRIVATE warp264_core warp264_media CLI11::CLI11 nlohmann_json::nlohmann_json)
+    endif()
+endif()

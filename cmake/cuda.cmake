@@ -1,0 +1,26 @@
+# Defines WARP264_CUDA and, when it is on, enables the CUDA language and the CUDA:: targets.
+if(DEFINED ENV{CUDACXX})
+    set(CMAKE_CUDA_COMPILER $ENV{CUDACXX} CACHE FILEPATH "nvcc")
+endif()
+find_program(WARP264_NVCC NAMES ${CMAKE_CUDA_COMPILER} nvcc PATHS /usr/local/cuda/bin)
+
+include(CMakeDependentOption)
+if(WARP264_NVCC)
+    set(cuda_by_default ON)
+else()
+    set(cuda_by_default OFF)
+endif()
+cmake_dependent_option(WARP264_CUDA "Build the GPU kernels" ${cuda_by_default} "NOT WARP264_SANITIZE" OFF)
+
+if(WARP264_CUDA)
+    set(CMAKE_CUDA_COMPILER ${WARP264_NVCC})
+    set(CMAKE_CUDA_ARCHITECTURES "80-real;90-real;100" CACHE STRING "The GPUs to build for")
+    # The static runtime looks for the driver only when it is first used, so the program starts without one.
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+    enable_language(CUDA)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows this flag from 3.25.2 on.
+    set(CMAKE_CUDA_STANDARD 20)
+    set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+    set(CMAKE_CUDA_EXTENSIONS OFF)
+    find_package(CUDAToolkit REQUIRED)
+endif()
