@@ -1,0 +1,18 @@
+#pragma once
+#include <string_view>
+
+#include "job/transcode.hpp"
+
+namespace warp264::cli {
+
+// Standard error: whole lines, and on a terminal a progress bar below them.
+class Console {
+public:
+    void print(std::string_view line);
+    void show(const job::Progress& progress);
+
+private:
+    bool bar_is_shown_ = false;
+};
+
+}  // namespace warp264::cli

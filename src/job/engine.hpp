@@ -1,0 +1,25 @@
+#pragma once
+#include <memory>
+#include <string>
+
+#include "compute/device.hpp"
+#include "job/options.hpp"
+#include "media/video_encoder.hpp"
+
+namespace warp264::job {
+
+// The device and the encoder that a job runs on.
+struct Engine {
+    std::unique_ptr<compute::Device> device;
+    EncoderKind encoder = EncoderKind::warp;
+    std::string notice;  // Why the GPU was not used, where it would have been; else empty.
+};
+
+// Throws if the device that the options name cannot be had.
+Engine choose_engine(const Options& options);
+
+std::unique_ptr<media::VideoEncoder> open_encoder(const Engine& engine, const Options& options,
+                                                  const h264::VideoFormat& format, media::Ratio time_base,
+                                                  media::PacketSink sink);
+
+}  // namespace warp264::job

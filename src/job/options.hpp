@@ -1,0 +1,50 @@
+// What a user may ask of one transcode. Every front fills in these and leaves the checking to `validate`.
+#pragma once
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+
+#include "encoder/settings.hpp"
+#include "media/track.hpp"
+
+namespace warp264::job {
+
+// The request itself is wrong, whatever the files hold.
+struct UsageError : std::invalid_argument {
+    using std::invalid_argument::invalid_argument;
+};
+
+enum class EncoderKind { warp, x264, nvenc, qsv };
+
+struct DeviceChoice {
+    std::optional<int> gpu;  // nothing for the CPU
+};
+
+struct Options {
+    std::filesystem::path input;
+    std::filesystem::path output;
+    std::optional<double> crf;
+    std::optional<int64_t> bitrate;  // of the video, in bits a second
+    encoder::Preset preset = encoder::Preset::medium;
+    encoder::Tune tune = encoder::Tune::visual;
+    std::optional<DeviceChoice> device;
+    std::optional<EncoderKind> encoder;
+    bool overwrite = false;
+};
+
+// All of these throw UsageError, naming the option and what it accepts.
+double parse_crf(std::string_view text);
+int64_t parse_bitrate(std::string_view text);
+encoder::Preset parse_preset(std::string_view text);
+encoder::Tune parse_tune(std::string_view text);
+DeviceChoice parse_device(std::string_view text);
+EncoderKind parse_encoder(std::string_view text);
+media::Container container_of(const Options& options);
+void validate(const Options& options);
+
+std::string_view name_of(EncoderKind kind);
+encoder::Settings settings_for(const Options& options, const h264::VideoFormat& format);
+
+}  // namespace warp264::job

@@ -1,0 +1,48 @@
+// One transcode, from file to file.
+#pragma once
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "encoder/encoder.hpp"
+#include "job/options.hpp"
+
+namespace warp264::job {
+
+struct Progress {
+    int64_t frames = 0;  // written so far
+    double seconds = 0;  // since the start
+    std::optional<double> fraction;
+};
+
+// Any of these may be empty. All are called on the thread that calls `transcode`, about ten times a second at most.
+struct Observer {
+    std::function<void(const std::string&)> on_notice;
+    std::function<void(const Progress&)> on_progress;
+    std::function<bool()> should_stop;
+};
+
+struct Report {
+    std::string decoder;  // "nvdec" or "cpu"
+    EncoderKind encoder = EncoderKind::warp;
+    std::string device;
+    std::string device_name;
+    int width = 0;
+    int height = 0;
+    int64_t frames = 0;
+    double duration = 0;  // of the video, in seconds
+    uintmax_t bytes = 0;
+    double seconds = 0;  // that the job took
+    std::vector<encoder::StageTime> stages;
+    std::vector<std::string> warnings;  // about the input
+    bool damaged = false;
+
+    [[nodiscard]] double fps() const { return static_cast<double>(frames) / seconds; }
+};
+
+// Throws UsageError, Cancelled, or another exception whose message names the file and the cause.
+// The output is then as it was before.
+Report transcode(const Options& options, const Observer& observer = {});
+
+}  // namespace warp264::job

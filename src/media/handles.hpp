@@ -1,0 +1,32 @@
+// Owning pointers to FFmpeg's objects, for headers that must not include FFmpeg's own.
+#pragma once
+#include <memory>
+
+struct AVAudioFifo;
+struct AVCodecContext;
+struct AVCodecParameters;
+struct AVFormatContext;
+struct AVFrame;
+struct AVIOContext;
+struct AVPacket;
+struct SwrContext;
+struct SwsContext;
+
+namespace warp264::media {
+
+struct Release {
+    void operator()(AVAudioFifo* fifo) const;
+    void operator()(AVCodecContext* codec) const;
+    void operator()(AVCodecParameters* parameters) const;
+    void operator()(AVFormatContext* format) const;
+    void operator()(AVFrame* frame) const;
+    void operator()(AVIOContext* file) const;
+    void operator()(AVPacket* packet) const;
+    void operator()(SwrContext* resampler) const;
+    void operator()(SwsContext* scaler) const;
+};
+
+template <class T>
+using Handle = std::unique_ptr<T, Release>;
+
+}  // namespace warp264::media

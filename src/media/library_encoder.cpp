@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <stdexcept>
+
+#include "media/colour.hpp"
+#include "media/scaler.hpp"
+#include "media/video_encoder.hpp"
+
+namespace warp264::media {
+namespace {
+
+using Layout = picture::View::Layout;
+
+// How one of libavcodec's encoders spells our settings.
+struct Recipe {
+    const char* codec;
+    Layout layout;
+    std::map<std::string, std::string> options;
+};
+
+Recipe recipe_for(Library library, const encoder::Settings& settings, std::optional<int> gpu) {
+    const auto preset = static_cast<size_t>(settings.preset);
+    const char* preset_name = std::array{"fast", "medium", "slow"}[preset];
+    if (library == Library::nvenc) {
+        Recipe nvenc{"h264_nvenc", Layout::i420, {{"preset", std::array{"p2", "p4", "p7"}[preset]}}};
+        nvenc.options.insert({{"profile", "high"}, {"rc", "vbr"}});
+        if (!settings.bitrate) nvenc.options["cq"] = fmt::to_string(settings.crf);
+        if (gpu) nvenc.options["gpu"] = fmt::to_string(*gpu);
+        return nvenc;
+    }
+    if (library == Library::qsv) {
+        Recipe qsv{"h264_qsv", Layout::nv12, {{"preset", preset_name}}};
+        if (!settings.bitrate) qsv.options["global_quality"] = fmt::to_string(std::lround(settings.crf));
+        return qsv;
+    }
+    Recipe x264{"libx264", Layout::i420, {{"preset", preset_name}, {"threads", "0"}}};
+    if (!settings.bitrate) x264.options["crf"] = fmt::to_string(settings.crf);
+    if (settings.tune != encoder::Tune::visual)
+        x264.options["tune"] = settings.tune == encoder::Tune::psnr ? "psnr" : "ssim";
+    // Otherwise the headers give the time base in place of the frame rate.
+    if (settings.format.constant_frame_rate) x264.options["x264-params"] = "force-cfr=1";
+    return x264;
+}
+
+Handle<AVCodecContext> open_codec(const Recipe& recipe, const encoder::Settings& settings, Ratio time_base) {
+    const std::string action = fmt::format("use the encoder {}", recipe.codec);
+    const AVCodec* codec = avcodec_find_encoder_by_name(recipe.codec);
+    if (codec == nullptr) throw std::runtime_error(fmt::format("cannot {}: FFmpeg was built without it", action));
+    auto context = describe_pictures(codec, settings.format);
+    if (recipe.layout == Layout::nv12) context->pix_fmt = AV_PIX_FMT_NV12;
+    context->time_base = to_av(time_base);
+    context->bit_rate = settings.bitrate.value_or(0);
+    context->gop_size = settings.keyframe_interval;
+    context->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    for (const auto& [name, value] : recipe.options) {
+        // The encoder's own options come first, since "profile" is also a general one.
+        void* owner = av_opt_find(context->priv_data, name.c_str(), nullptr, 0, 0) ? context->priv_data : context.get();
+        check(av_opt_set(owner, name.c_str(), value.c_str(), 0), action);
+    }
+    check(avcodec_open2(context.get(), codec, nullptr), action);
+    return context;
+}
+
+class LibraryEncoder final : public VideoEncoder {
+public:
+    LibraryEncoder(const Recipe& recipe, const encoder::Settings& settings, Ratio time_base, PacketSink sink)
+        : codec_(open_codec(recipe, settings, time_base)),
+          scaler_(settings.format, recipe.layout),
+          sink_(std::move(sink)) {}
+
+    [[nodiscard]] Handle<AVCodecParameters> parameters() const override { return parameters_of(*codec_); }
+
+    void send(Frame frame) override {
+        const auto picture = scaler_.convert(std::move(frame.data));
+        picture->pts = frame.time.pts;
+        picture->pict_type = AV_PICTURE_TYPE_NONE;  // The encoder would copy the input's frame types.
+        picture->sample_aspect_ratio = codec_->sample_aspect_ratio;
+        durations_[frame.time.pts] = frame.time.duration;
+        encode(picture.get());
+    }
+
+    void finish() override { encode(nullptr); }
+
+private:
+    void encode(const AVFrame* picture) {
+        check(avcodec_send_frame(codec_.get(), picture), "encode");
+        while (auto data = receive_packet(*codec_)) {
+            if (const auto sent = durations_.extract(data->pts)) data->duration = sent.mapped();
+            sink_({video_track, std::move(data)});
+        }
+    }
+
+    Handle<AVCodecContext> codec_;
+    Scaler scaler_;
+    PacketSink sink_;
+    std::map<int64_t, int64_t> durations_;  // by pts, of the frames inside the encoder
+};
+
+}  // namespace
+
+std::unique_ptr<VideoEncoder> open_library_encoder(Library library, const encoder::Settings& settings, Ratio time_base,
+                                                   std::optional<int> gpu, PacketSink sink) {
+    return std::make_unique<LibraryEncoder>(recipe_for(library, settings, gpu), settings, time_base, std::move(sink));
+}
+
+}  // namespace warp264::media

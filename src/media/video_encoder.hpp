@@ -1,0 +1,35 @@
+#pragma once
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "encoder/encoder.hpp"
+#include "media/frame.hpp"
+
+namespace warp264::media {
+
+// Any H.264 encoder, as the pipeline sees it. Packets go to a sink, one call at a time, from any thread.
+class VideoEncoder {
+public:
+    virtual ~VideoEncoder() = default;
+
+    [[nodiscard]] virtual Handle<AVCodecParameters> parameters() const = 0;
+    virtual void send(Frame frame) = 0;
+
+    // Returns when the last packet has been delivered.
+    virtual void finish() = 0;
+
+    [[nodiscard]] virtual std::vector<encoder::StageTime> stage_times() const { return {}; }
+};
+
+// Our own encoder. It takes frames in host memory or on its device.
+std::unique_ptr<VideoEncoder> open_warp_encoder(compute::Device& device, const encoder::Settings& settings,
+                                                PacketSink sink);
+
+enum class Library { x264, nvenc, qsv };
+
+// One of libavcodec's encoders. It takes frames in host memory. `gpu` is the card for NVENC.
+std::unique_ptr<VideoEncoder> open_library_encoder(Library library, const encoder::Settings& settings, Ratio time_base,
+                                                   std::optional<int> gpu, PacketSink sink);
+
+}  // namespace warp264::media
