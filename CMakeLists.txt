@@ -18,13 +18,16 @@ pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/core.cmake)
     include(src/core.cmake)
-    include(src/transcoder.cmake OPTIONAL)
+    include(src/transcoder.cmake)
 endif()
 
 if(WARP264_TESTS)
     enable_testing()
     find_package(GTest REQUIRED)
     include(GoogleTest)
+    if(TARGET warp264_media)
+        add_subdirectory(tests)
+    endif()
     if(EXISTS ${PROJECT_SOURCE_DIR}/tests/core/CMakeLists.txt)
         add_subdirectory(tests/core)
     endif()

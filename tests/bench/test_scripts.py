@@ -1,0 +1,58 @@
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import bjontegaard
+from bjontegaard import bd_rate
+
+CURVE = [(100, 30.0), (210, 33.5), (480, 36.0), (1300, 39.5)]
+
+
+class Bjontegaard(unittest.TestCase):
+    def test_a_constant_saving_is_found(self):
+        self.assertAlmostEqual(bd_rate(CURVE, [(bits * 0.8, quality) for bits, quality in CURVE]), -20)
+
+    def test_points_need_not_share_their_qualities(self):
+        def doubling_every_3_db(start):
+            return [(2 ** (quality / 3), quality) for quality in range(start, start + 12, 3)]
+
+        better = [(bits, quality + 3) for bits, quality in doubling_every_3_db(28)]
+        self.assertAlmostEqual(bd_rate(doubling_every_3_db(30), better), -50)
+
+    def test_curves_that_cannot_be_compared_are_refused(self):
+        for other in ([(bits, quality + 20) for bits, quality in CURVE], [*CURVE[:3], (1300, 35.0)]):
+            with self.assertRaises(ValueError):
+                bd_rate(CURVE, other)
+
+
+class Scripts(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        source = "ffmpeg -v error -f lavfi -i testsrc2=size=128x96:duration=0.4".split()
+        subprocess.run([*source, self.folder / "a clip.mp4"], check=True)
+
+    def run_script(self, name, *options):
+        script = Path(bjontegaard.__file__).with_name(name)
+        common = [self.folder, "--warp264", os.environ["WARP264"], "--json", self.folder / "result.json"]
+        done = subprocess.run([sys.executable, "-B", script, *common, *options], capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("| a clip.mp4 |", done.stdout)
+        return json.loads((self.folder / "result.json").read_text()), done.stderr
+
+    def test_bdrate_gives_the_same_from_its_cache(self):
+        options = ("--x264", "veryfast", "--metrics", "psnr", "--cache", self.folder / "cache.json")
+        first, _ = self.run_script("bdrate.py", *options)
+        second, log = self.run_script("bdrate.py", *options)
+        self.assertIn("4 encodes to run, 4 cached", log)
+        self.assertIsNotNone(first["mean"]["psnr vs veryfast"])
+        self.assertEqual(first, second)
+
+    def test_speed_times_both_encoders(self):
+        result, _ = self.run_script("speed.py", "--runs", "1", "--peer-jobs", "2", "--peer-frames", "5")
+        (clip,) = result["clips"]
+        self.assertEqual(clip["warp264"]["frames"], 10)
+        self.assertGreater(min(clip["x264_one_job_fps"], clip["x264_many_jobs_fps"]), 0)

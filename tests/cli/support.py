@@ -1,0 +1,96 @@
+"""Makes inputs with FFmpeg, runs the program on them and reads what it wrote."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from array import array
+from pathlib import Path
+
+WARP264 = os.environ["WARP264"]
+ENCODER = os.environ.get("WARP264_ENCODER", "x264")
+H264 = "-c:v libx264 -preset ultrafast -crf 10 -bf 2"
+
+
+def picture(seconds=1, size="96x64", rate=25):
+    return f"-f lavfi -i testsrc2=size={size}:rate={rate}:duration={seconds}"
+
+
+def run_tool(tool, words, *more):
+    done = subprocess.run([tool, "-v", "error", *words.split(), *more], capture_output=True, stdin=subprocess.DEVNULL)
+    assert done.returncode == 0 and not done.stderr, done.stderr.decode()
+    return done.stdout
+
+
+def ffmpeg(words, *more):
+    return run_tool("ffmpeg", words, *more)
+
+
+def streams(name, kind="v"):
+    return json.loads(run_tool("ffprobe", f"-of json -show_streams -select_streams {kind}", f"file:{name}"))["streams"]
+
+
+def frame_times(name, kind="v"):
+    query = f"-of json -select_streams {kind}:0 -show_entries frame=best_effort_timestamp_time {name}"
+    return [float(frame["best_effort_timestamp_time"]) for frame in json.loads(run_tool("ffprobe", query))["frames"]]
+
+
+def packet_hashes(name):
+    query = f"-select_streams a:0 -show_data_hash md5 -show_entries packet=data_hash {name}"
+    return re.findall(rb"MD5:\w+", run_tool("ffprobe", query))
+
+
+def shown(name, filters="null"):
+    """Every frame in RGB, as a player shows it."""
+    return ffmpeg(f"-i {name} -fps_mode passthrough -enc_time_base 1/90000 -vf {filters},format=rgb24 -f rawvideo -")
+
+
+def mean_error(first, second):
+    assert len(first) == len(second) > 0, (len(first), len(second))
+    return sum(abs(a - b) for a, b in zip(first, second, strict=True)) / len(first)
+
+
+def beep_time(name):
+    """When the first loud sample plays, counting samples from the start of the track."""
+    samples = array("h", ffmpeg(f"-i {name} -map 0:a:0 -ac 1 -ar 8000 -f s16le -"))
+    return frame_times(name, "a")[0] + next(n for n, sample in enumerate(samples) if abs(sample) > 3000) / 8000
+
+
+def command(*words):
+    return [WARP264, "--encoder", ENCODER, *words]
+
+
+class ProgramTest(unittest.TestCase):
+    """Each test runs in an empty folder of its own."""
+
+    def setUp(self):
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        self.addCleanup(os.chdir, Path.cwd())
+        os.chdir(folder)
+
+    def transcode(self, source, output="out.mp4", *options):
+        options = options or ("--crf", "12")
+        done = subprocess.run(command("--json", "--overwrite", *options, "--", source, output), capture_output=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return json.loads(done.stdout)
+
+    def assert_refused(self, words, status, *parts, **popen_options):
+        """One line that holds all the parts, and the folder as it was."""
+        before = self.snapshot()
+        done = subprocess.run(words, capture_output=True, text=True, timeout=120, **popen_options)
+        self.assertEqual(done.returncode, status, done.stderr)
+        self.assertEqual(len(done.stderr.splitlines()), 1, done.stderr)
+        for part in parts:
+            self.assertIn(part, done.stderr)
+        self.assertEqual(self.snapshot(), before)
+        return done
+
+    def assert_times(self, got, want, tolerance=0.0011):
+        self.assertEqual(len(got), len(want))
+        self.assertLess(max(abs(a - b) for a, b in zip(got, want, strict=True)), tolerance, (got, want))
+
+    @staticmethod
+    def snapshot():
+        return {path: path.is_file() and path.read_bytes() for path in Path().iterdir()}

@@ -1,0 +1,38 @@
+from pathlib import Path
+
+from support import H264, ProgramTest, ffmpeg, frame_times, picture, streams
+
+
+class Timing(ProgramTest):
+    def test_uneven_frames_keep_their_times(self):
+        uneven = "-vf settb=1/1000,setpts=N*33+mod(N\\,3)*9+gte(N\\,11)*400 -fps_mode passthrough -enc_time_base 1/1000"
+        ffmpeg(f"{picture()} {uneven} {H264} in.mkv")
+        for output in ("out.mp4", "out.mkv"):
+            self.transcode("in.mkv", output)
+            self.assert_times(frame_times(output), frame_times("in.mkv"))
+
+    def test_a_bare_bitstream_gets_the_rate_in_its_headers(self):
+        ffmpeg(f"{picture(rate='30000/1001')} {H264} in.264")
+        self.transcode("in.264")
+        self.assert_times(frame_times("out.mp4"), [n * 1001 / 30000 for n in range(30)])
+        self.assertEqual(streams("out.mp4")[0]["avg_frame_rate"], "30000/1001")
+
+    def test_a_late_clock_starts_at_zero(self):
+        ffmpeg(f"{picture()} {H264} -output_ts_offset 36000 in.ts")
+        self.transcode("in.ts")
+        self.assert_times(frame_times("out.mp4"), [n / 25 for n in range(25)])
+
+    def test_joined_broadcasts_play_one_after_the_other(self):
+        Path("in.ts").write_bytes(2 * ffmpeg(f"{picture()} {H264} -f mpegts -"))
+        self.transcode("in.ts")
+        self.assert_times(frame_times("out.mp4"), [n / 25 for n in range(50)])
+
+    def test_a_single_frame_keeps_its_length(self):
+        ffmpeg(f"{picture(0.2, rate=5)} {H264} in.mp4")
+        self.assertEqual(self.transcode("in.mp4")["frames"], 1)
+        self.assertAlmostEqual(float(streams("out.mp4")[0]["duration"]), 0.2)
+
+    def test_more_frames_than_any_queue_holds(self):
+        ffmpeg(f"{picture(60, '32x32')} -f lavfi -i sine=d=60 {H264} -c:a ac3 in.mkv")
+        self.transcode("in.mkv")
+        self.assertEqual(len(frame_times("out.mp4")), 1500)
