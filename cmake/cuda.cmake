@@ -2,7 +2,7 @@
 if(DEFINED ENV{CUDACXX})
     set(CMAKE_CUDA_COMPILER $ENV{CUDACXX} CACHE FILEPATH "nvcc")
 endif()
-find_program(WARP264_NVCC NAMES ${CMAKE_CUDA_COMPILER} nvcc PATHS /usr/local/cuda/bin)
+find_program(WARP264_NVCC NAMES ${CMAKE_CUDA_COMPILER} nvcc PATHS /usr/local/cuda/bin NO_CACHE)
 
 include(CMakeDependentOption)
 if(WARP264_NVCC)

@@ -1,0 +1,60 @@
+# The front door. CMake does the building; docs/building.md describes the targets and these variables.
+BUILD ?= build
+CUDA ?= auto
+SETUP ?= yes
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+SANITIZED := $(BUILD)-sanitize
+NEWEST := $(BUILD)-newest-ffmpeg
+CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS)
+export SETUP
+
+.PHONY: all configure configure-sanitized demo test test-long test-newest-ffmpeg lint format clean
+.NOTPARALLEL:
+
+all: configure
+	cmake --build $(BUILD) -j $(JOBS) --target warp264
+
+configure:
+	@scripts/install-packages build
+	@cuda=$$(scripts/cuda-flags $(CUDA) $(BUILD)/cuda) && \
+	    cmake -G Ninja -B $(BUILD) --log-level=WARNING $$cuda $(CMAKE_FLAGS)
+
+configure-sanitized: configure
+	@cmake -G Ninja -B $(SANITIZED) --log-level=WARNING -DWARP264_SANITIZE=ON $(CMAKE_FLAGS)
+
+demo: all
+	ffmpeg -v error -y -f lavfi -i testsrc2=size=640x360:rate=30:duration=5 -f lavfi -i sine=duration=5 \
+	    -c:v libx264 -preset veryfast -crf 12 -c:a flac $(BUILD)/sample.mkv
+	$(BUILD)/warp264 $(BUILD)/sample.mkv $(BUILD)/sample.mp4 --encoder warp --overwrite
+
+test: configure-sanitized
+	cmake --build $(BUILD) -j $(JOBS)
+	$(CTEST) --test-dir $(BUILD) -LE long
+	cmake --build $(SANITIZED) -j $(JOBS) --target warp264_core_tests
+	$(CTEST) --test-dir $(SANITIZED)/tests/core -LE long
+
+test-long: configure-sanitized
+	cmake --build $(BUILD) -j $(JOBS)
+	$(CTEST) --test-dir $(BUILD)
+	cmake --build $(SANITIZED) -j $(JOBS)
+	$(CTEST) --test-dir $(SANITIZED) -LE long
+	$(MAKE) test-newest-ffmpeg
+
+# Only the libraries are the newest: the tests still make their inputs and judge the outputs with the system's FFmpeg.
+test-newest-ffmpeg: configure
+	test -d $(NEWEST)/ffmpeg || micromamba create -y -q -p $(abspath $(NEWEST))/ffmpeg -c conda-forge 'ffmpeg=*=gpl*'
+	PKG_CONFIG_PATH=$(abspath $(NEWEST))/ffmpeg/lib/pkgconfig \
+	    cmake -G Ninja -B $(NEWEST) --log-level=WARNING -DWARP264_CUDA=OFF $(CMAKE_FLAGS)
+	cmake --build $(NEWEST) -j $(JOBS)
+	$(CTEST) --test-dir $(NEWEST) -LE long
+
+lint: configure
+	scripts/lint check $(BUILD) $(JOBS)
+
+format:
+	scripts/lint format $(BUILD)
+
+clean:
+	rm -rf $(BUILD) $(SANITIZED) $(NEWEST)
