@@ -2,6 +2,7 @@
 add_library(warp264_media STATIC
     src/media/aac_encoder.cpp
     src/media/audio.cpp
+    src/media/audio_framing.cpp
     src/media/clip.cpp
     src/media/colour.cpp
     src/media/ffmpeg.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "media/aac_encoder.hpp"
+#include "media/audio_framing.hpp"
 #include "media/ffmpeg.hpp"
 
 namespace warp264::media {
@@ -11,6 +12,7 @@ namespace {
 bool can_copy(const AVCodecParameters& codec, Container container) {
     switch (codec.codec_id) {
         case AV_CODEC_ID_AAC:
+            return codec.extradata_size > 0 || codec.codec_tag != 0xff;  // AVI may hold AAC with no headers at all.
         case AV_CODEC_ID_AC3:
         case AV_CODEC_ID_EAC3:
             return true;
@@ -37,7 +39,8 @@ bool can_copy(const AVCodecParameters& codec, Container container) {
 
 class AudioCopy final : public AudioPath {
 public:
-    AudioCopy(Track track, AudioSink sink) : track_(std::move(track)), sink_(std::move(sink)) {}
+    AudioCopy(Track track, AudioSink sink, Warnings& warnings)
+        : track_(std::move(track)), sink_(std::move(sink)), warnings_(warnings) {}
 
     [[nodiscard]] Track output() const override {
         Track output = track_;
@@ -46,6 +49,10 @@ public:
     }
 
     void send(Handle<AVPacket> data) override {
+        if (!is_well_framed(*track_.parameters, *data)) {
+            warnings_.add_damage(to_seconds(previous_.value_or(0), from_av(sample_period())));
+            return;
+        }
         const AVRational base = to_av(track_.time_base);
         // The function only reads the parameters.
         int64_t length =
@@ -79,6 +86,7 @@ private:
 
     Track track_;
     AudioSink sink_;
+    Warnings& warnings_;
     std::optional<int64_t> previous_;
     int64_t end_ = AV_NOPTS_VALUE;
 };
@@ -132,7 +140,7 @@ private:
 }  // namespace
 
 std::unique_ptr<AudioPath> open_audio(const Track& track, Container container, AudioSink sink, Warnings& warnings) {
-    if (can_copy(*track.parameters, container)) return std::make_unique<AudioCopy>(track, std::move(sink));
+    if (can_copy(*track.parameters, container)) return std::make_unique<AudioCopy>(track, std::move(sink), warnings);
     return std::make_unique<AudioToAac>(track, std::move(sink), warnings);
 }
 

@@ -32,7 +32,7 @@ class Bjontegaard(unittest.TestCase):
 class Scripts(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        source = "ffmpeg -v error -f lavfi -i testsrc2=size=128x96:duration=0.4".split()
+        source = ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "testsrc2=size=128x96:duration=0.4"]
         subprocess.run([*source, self.folder / "a clip.mp4"], check=True)
 
     def run_script(self, name, *options):

@@ -87,6 +87,18 @@ class Failures(ProgramTest):
             self.assertIn("damaged near", report["warnings"][0])
             self.assertTrue(20 <= report["frames"] < 50, report["frames"])
 
+    def test_bad_reception_does_not_stop_the_job(self):
+        tracks = "-map 0 -map 1 -map 1 -map 1 -c:a:0 aac -c:a:1 eac3 -c:a:2 ac3"
+        data = bytearray(ffmpeg(f"{picture(4)} -f lavfi -i anoisesrc=d=4:seed=1 {H264} {tracks} -f mpegts -"))
+        chance = random.Random(1)
+        for _ in range(2000):
+            data[chance.randrange(len(data) // 4, len(data))] = chance.randrange(256)
+        Path("in.ts").write_bytes(data)
+        for output in ("out.mp4", "out.mkv"):
+            report = self.transcode("in.ts", output)
+            self.assertTrue(report["damaged"])
+            self.assertGreater(report["frames"], 70)
+
     def test_a_signal_leaves_no_file(self):
         stream = ffmpeg(f"{picture(30)} {H264} -f matroska -")
         os.mkfifo("endless")
