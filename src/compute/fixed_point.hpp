@@ -1,0 +1,21 @@
+// Logarithms and powers in integers, which every device rounds alike. A name that ends in _q8 counts 256ths.
+#pragma once
+#include "compute/warp.hpp"
+
+namespace warp264::warp {
+
+// Within 0.01, for values from 1.
+WARP_FN int log2_q8(uint32_t value) {
+    const int exponent = bit_width(value) - 1;
+    const int fraction = int(value << (31 - exponent) >> 23 & 255);
+    return 256 * exponent + fraction + (89 * fraction * (256 - fraction) >> 16);
+}
+
+// 2 to the power of exponent_q8 / 256, within 0.5% before it is rounded, for powers from 0 to 30.
+WARP_FN int exp2(int exponent_q8) {
+    const int fraction = exponent_q8 & 255;
+    const int64_t mantissa = 65536 + 256 * fraction - (88 * fraction * (256 - fraction) >> 8);
+    return int(((mantissa << (exponent_q8 >> 8)) + 32768) >> 16);
+}
+
+}  // namespace warp264::warp

@@ -1,0 +1,30 @@
+#pragma once
+#include <atomic>
+#include <chrono>
+
+namespace warp264::compute {
+
+// Adds up the time of scopes, from any number of threads.
+class Stopwatch {
+    using Clock = std::chrono::steady_clock;
+
+public:
+    class Lap {
+    public:
+        explicit Lap(Stopwatch& watch) : watch_(watch) {}
+        ~Lap() { watch_.ticks_ += (Clock::now() - start_).count(); }
+        Lap(const Lap&) = delete;
+        Lap& operator=(const Lap&) = delete;
+
+    private:
+        Stopwatch& watch_;
+        Clock::time_point start_ = Clock::now();
+    };
+
+    [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::duration(ticks_)).count(); }
+
+private:
+    std::atomic<Clock::rep> ticks_ = 0;
+};
+
+}  // namespace warp264::compute

@@ -1,0 +1,228 @@
+// One source for a GPU warp and for the CPU, where a warp is a loop over 32 lanes.
+//
+// Code outside `each` and `map` is uniform: all lanes run it alike, and it writes memory only through `once`.
+// A step of `each` writes only its own lane's values and places, and reads nothing that another lane writes in the
+// same step. A step of `map` writes nothing. Neither may change a uniform variable.
+#pragma once
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define WARP_FN __device__ __forceinline__
+#define WARP_CALL inline __device__ __noinline__  // For large functions with several callers: code must fit the cache.
+#define WARP_TABLE static __device__ constexpr
+#define WARP_ROLLED _Pragma("unroll 1")
+#define WARP_UNROLLED _Pragma("unroll")
+#else
+#define WARP_FN [[gnu::always_inline]] inline
+#define WARP_CALL inline
+#define WARP_TABLE inline constexpr
+#define WARP_ROLLED
+#define WARP_UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+namespace warp264::warp {
+
+inline constexpr int width = 32;
+
+// Its own type, so that reading another lane's register, as in values[lane ^ 1], cannot compile.
+enum Lane : int {};
+
+#ifdef __CUDACC__
+
+inline constexpr uint32_t all_lanes = ~0U;
+
+// One value per lane: a register on the GPU, an array on the CPU.
+template <class T>
+struct Lanes {
+    T value;
+    WARP_FN T& operator[](Lane) { return value; }
+    WARP_FN const T& operator[](Lane) const { return value; }
+};
+
+// How a WARP_CALL takes lanes: a reference would push the GPU's registers to memory.
+template <class T>
+using LanesIn = const Lanes<T>;
+
+WARP_FN Lane this_lane() { return Lane(threadIdx.x % width); }
+
+template <class Step>
+WARP_FN void each(Step step) {
+    __syncwarp();
+    step(this_lane());
+    __syncwarp();
+}
+
+template <class Step>
+WARP_FN auto map(Step step) {
+    return Lanes<decltype(step(Lane{}))>{step(this_lane())};
+}
+
+// Bit n is the answer of lane n.
+template <class Test>
+WARP_FN uint32_t ballot(Test test) {
+    return __ballot_sync(all_lanes, test(this_lane()));
+}
+
+WARP_FN int sum(const Lanes<int>& lanes) { return __reduce_add_sync(all_lanes, lanes.value); }
+WARP_FN int min(const Lanes<int>& lanes) { return __reduce_min_sync(all_lanes, lanes.value); }
+
+template <class T>
+WARP_FN T broadcast(const Lanes<T>& lanes, int from) {
+    if constexpr (sizeof(T) == sizeof(uint64_t))
+        return __shfl_sync(all_lanes, lanes.value, from);
+    else
+        return __builtin_bit_cast(T, __shfl_sync(all_lanes, __builtin_bit_cast(int, lanes.value), from));
+}
+
+// Each lane receives the value of lane from(lane).
+template <class T, class From>
+WARP_FN Lanes<T> shuffle(const Lanes<T>& lanes, From from) {
+    return {broadcast(lanes, from(this_lane()))};
+}
+
+WARP_FN int bit_width(uint32_t bits) { return 32 - __clz(bits); }
+WARP_FN int bit_width(uint64_t bits) { return 64 - __clzll(bits); }
+WARP_FN int lowest_bit(uint32_t bits) { return __ffs(bits) - 1; }
+WARP_FN int count_bits(uint32_t bits) { return __popc(bits); }
+
+#else
+
+template <class T>
+struct Lanes {
+    T value[width];
+    T& operator[](Lane lane) { return value[lane]; }
+    const T& operator[](Lane lane) const { return value[lane]; }
+};
+
+template <class T>
+using LanesIn = const Lanes<T>&;
+
+template <class Step>
+WARP_FN void each(Step step) {
+#ifdef WARP264_REVERSE_LANES  // Exposes steps that depend on the order of lanes, which a GPU does not keep.
+    for (int lane = width - 1; lane >= 0; --lane) step(Lane(lane));
+#else
+    for (int lane = 0; lane < width; ++lane) step(Lane(lane));
+#endif
+}
+
+template <class Step>
+WARP_FN auto map(Step step) {
+    Lanes<decltype(step(Lane{}))> lanes;
+    for (int lane = 0; lane < width; ++lane) lanes.value[lane] = step(Lane(lane));
+    return lanes;
+}
+
+template <class Test>
+WARP_FN uint32_t ballot(Test test) {
+    uint32_t bits = 0;
+    for (int lane = 0; lane < width; ++lane) bits |= uint32_t(bool(test(Lane(lane)))) << lane;
+    return bits;
+}
+
+WARP_FN int sum(const Lanes<int>& lanes) {
+    int total = 0;
+    for (const int value : lanes.value) total += value;
+    return total;
+}
+
+WARP_FN int min(const Lanes<int>& lanes) {
+    int least = lanes.value[0];
+    for (const int value : lanes.value) least = std::min(least, value);
+    return least;
+}
+
+template <class T>
+WARP_FN T broadcast(const Lanes<T>& lanes, int from) {
+    return lanes.value[from];
+}
+
+template <class T, class From>
+WARP_FN Lanes<T> shuffle(const Lanes<T>& lanes, From from) {
+    Lanes<T> result;
+#pragma GCC unroll 32
+    for (int lane = 0; lane < width; ++lane) result.value[lane] = lanes.value[from(Lane(lane))];
+    return result;
+}
+
+WARP_FN int bit_width(uint32_t bits) { return static_cast<int>(std::bit_width(bits)); }
+WARP_FN int bit_width(uint64_t bits) { return static_cast<int>(std::bit_width(bits)); }
+WARP_FN int lowest_bit(uint32_t bits) { return std::countr_zero(bits); }
+WARP_FN int count_bits(uint32_t bits) { return std::popcount(bits); }
+
+#endif
+
+template <class Step>
+WARP_FN void once(Step step) {
+#ifdef __CUDACC__
+    each([&](Lane lane) {
+        if (lane == 0) step();
+    });
+#else
+    step();
+#endif
+}
+
+// Runs `step` once and gives every lane its 32-bit result.
+template <class Step>
+WARP_FN auto once_for_all(Step step) {
+#ifdef __CUDACC__
+    Lanes<decltype(step())> result{};
+    once([&] { result.value = step(); });
+    return broadcast(result, 0);
+#else
+    return step();
+#endif
+}
+
+// Calls step(index) for each index below `count`, 32 at a time, under the rules of `each`.
+template <class Step>
+WARP_FN void for_each(int count, Step step) {
+#ifdef __CUDACC__
+    each([&](Lane lane) {
+        for (int index = lane; index < count; index += width) step(index);
+    });
+#elif defined(WARP264_REVERSE_LANES)
+    for (int index = count - 1; index >= 0; --index) step(index);
+#else
+    for (int index = 0; index < count; ++index) step(index);
+#endif
+}
+
+// Each lane receives the sum over its aligned group of `size` lanes.
+template <int size, class T>
+WARP_FN Lanes<T> group_sum(Lanes<T> lanes) {
+#ifdef __CUDACC__
+    WARP_UNROLLED
+    for (int span = 1; span < size; span *= 2) lanes.value += __shfl_xor_sync(all_lanes, lanes.value, span);
+#else
+    for (int first = 0; first < width; first += size) {
+        T total = 0;
+        for (int i = 0; i < size; ++i) total += lanes.value[first + i];
+        for (int i = 0; i < size; ++i) lanes.value[first + i] = total;
+    }
+#endif
+    return lanes;
+}
+
+// The lane with the least value, the first among equals. Values must fit in 27 bits.
+WARP_FN int lane_of_min(const Lanes<int>& lanes) {
+    return min(map([&](Lane lane) { return lanes[lane] * width + lane; })) & (width - 1);
+}
+
+// Copies an object whose size and alignment are multiples of four.
+template <class T>
+WARP_FN void copy(T& to, const T& from) {
+#ifdef __CUDACC__
+    using Word = std::conditional_t<alignof(T) % 16 == 0, uint4, uint32_t>;
+    static_assert(alignof(T) % 4 == 0);
+    for_each(sizeof(T) / sizeof(Word),
+             [&](int i) { reinterpret_cast<Word*>(&to)[i] = reinterpret_cast<const Word*>(&from)[i]; });
+#else
+    to = from;
+#endif
+}
+
+}  // namespace warp264::warp

@@ -1,0 +1,26 @@
+#include "encoder/effort.hpp"
+
+namespace warp264::encoder {
+
+Effort effort_for(Preset preset, Tune tune) {
+    const auto by_preset = [&](auto fast, auto medium, auto slow) {
+        return preset == Preset::fast ? fast : preset == Preset::medium ? medium : slow;
+    };
+    return {
+        .references = by_preset(1, 2, 2),
+        .search_rounds = by_preset(1, 2, 4),
+        .sure_skip_bits = by_preset(40, 24, 12),
+        .skip_margin_q8 = by_preset(230, 256, 320),
+        .split_bits = by_preset(200, 80, 40),
+        .full_trials = by_preset(1, 2, 4),
+        .trial_margin_q8 = by_preset(256, 276, 300),
+        .intra_margin_q8 = by_preset(230, 280, 340),
+        .inter_4x4 = by_preset(false, true, true),
+        .intra_4x4 = by_preset(false, true, true),
+        .adaptive_qp_q8 = tune == Tune::psnr ? 0 : 256,
+        .texture_weight_q4 = tune == Tune::visual ? 6 : 0,
+        .chroma_qp_offset = 0,
+    };
+}
+
+}  // namespace warp264::encoder

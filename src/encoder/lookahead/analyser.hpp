@@ -1,0 +1,37 @@
+#pragma once
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "compute/arena.hpp"
+#include "encoder/effort.hpp"
+#include "encoder/frame.hpp"
+#include "encoder/lookahead/appraise_kernel.hpp"
+#include "encoder/lookahead/importance_kernels.hpp"
+#include "picture/motion_search.hpp"
+
+namespace warp264::encoder {
+
+// Runs the lookahead's kernels over frames whose plans are made.
+class Analyser {
+public:
+    Analyser(compute::Arena& arena, h264::Grid grid, const Effort& effort);
+
+    // Queues the motion search and the costs of each frame. `picture_of` gives the source of a frame by its number.
+    void appraise(compute::Stream& stream, std::span<Frame* const> frames,
+                  const std::function<picture::Picture(int64_t)>& picture_of);
+
+    // Sets the QP offsets and summaries of `frames`, which are in coding order and appraised, as if none came later.
+    void weigh(compute::Stream& stream, std::span<Frame* const> frames, int base_qp_q8);
+
+private:
+    h264::Grid grid_;
+    Effort effort_;
+    picture::MotionSearch search_;
+    compute::Reusable<AppraiseKernel::Job> appraisals_;
+    compute::Reusable<ImportanceJob> importance_jobs_;
+    compute::Reusable<int> inherited_;
+    compute::Reusable<FrameSummary> summaries_;
+};
+
+}  // namespace warp264::encoder

@@ -1,0 +1,115 @@
+#include "encoder/lookahead/lookahead.hpp"
+
+#include <map>
+
+namespace warp264::encoder {
+
+Lookahead::Lookahead(compute::Arena& arena, compute::Stream& stream, const Settings& settings, const Effort& effort, GopPlanner planner)
+    : stream_(stream),
+      keyframe_interval_(settings.keyframe_interval),
+      longest_pyramid_(settings.b_frames + 1),
+      planner_(std::move(planner)),
+      change_meter_(arena, h264::Grid::covering(settings.format.width, settings.format.height)),
+      analyser_(arena, h264::Grid::covering(settings.format.width, settings.format.height), effort),
+      nominal_qp_(settings) {}
+
+void Lookahead::add(std::vector<Frame> frames) {
+    const Frame& previous = waiting_.empty() ? latest_planned_.frame : waiting_.back().frame;
+    std::vector<picture::Picture> pictures;
+    if (previous.source) pictures.push_back(previous.source->picture);
+    for (const Frame& frame : frames) pictures.push_back(frame.source->picture);
+    std::vector<Change> changes = change_meter_.measure(stream_, pictures);
+    changes.insert(changes.begin(), frames.size() - changes.size(), Change{});
+    for (size_t i = 0; i < frames.size(); ++i) {
+        unused_pts_.push_back(frames[i].pts);
+        waiting_.push_back({std::move(frames[i]), changes[i]});
+    }
+    plan_waiting();
+}
+
+void Lookahead::end_input() {
+    ended_ = true;
+    plan_waiting();
+}
+
+bool Lookahead::starts_gop(size_t place) const {
+    const int64_t number = planned_count_ + static_cast<int64_t>(place);
+    if (number == 0 || number - last_keyframe_ >= keyframe_interval_) return true;
+    const Change& before = place == 0 ? latest_planned_.change : waiting_[place - 1].change;
+    return is_scene_cut(before, waiting_[place].change, place + 1 < waiting_.size() ? waiting_[place + 1].change : before);
+}
+
+std::vector<FramePlan> Lookahead::plan_next() {
+    if (starts_gop(0)) {
+        last_keyframe_ = planned_count_;
+        return {planner_.plan_keyframe()};
+    }
+    size_t length = 1;
+    while (length < std::min(longest_pyramid_, waiting_.size()) && !starts_gop(length)) ++length;
+    return planner_.plan_pyramid(static_cast<int>(length));
+}
+
+// A frame is decoded at the time when the frame `reorder_depth` places earlier is shown.
+int64_t Lookahead::next_dts(const Frame& frame) {
+    if (frame.coding_number == 0)
+        for (int i = 0; i < planner_.reorder_depth(); ++i) unused_pts_.push_front(unused_pts_.front() - frame.duration);
+    const int64_t dts = unused_pts_.front();
+    unused_pts_.pop_front();
+    return dts;
+}
+
+void Lookahead::plan_waiting() {
+    std::map<int64_t, std::shared_ptr<SourceBuffers>> sources{{planned_count_ - 1, latest_planned_.frame.source}};
+    std::vector<Frame*> fresh;
+    // Judging a cut needs the frame after it.
+    while (ended_ ? !waiting_.empty() : waiting_.size() > longest_pyramid_) {
+        const int64_t first = planned_count_;
+        const std::vector<FramePlan> plans = plan_next();
+        for (const FramePlan& plan : plans) {
+            Frame& frame = planned_.emplace_back(waiting_[plan.number - first].frame);
+            frame.plan = plan;
+            frame.coding_number = planned_count_++;
+            frame.dts = next_dts(frame);
+            sources[plan.number] = frame.source;
+            fresh.push_back(&frame);
+        }
+        latest_planned_ = waiting_[plans.size() - 1];
+        waiting_.erase(waiting_.begin(), waiting_.begin() + std::ssize(plans));
+    }
+    analyser_.appraise(stream_, fresh, [&](int64_t number) { return sources.at(number)->picture; });
+    stream_.wait();  // The oldest of the sources may now be lent out again.
+}
+
+size_t Lookahead::pyramid_boundary_from(size_t place) const {
+    while (place < planned_.size() && planned_[place].plan.depth > 0) ++place;
+    return std::min(place, planned_.size());
+}
+
+std::optional<Segment> Lookahead::next_segment() {
+    const size_t length = pyramid_boundary_from(segment_frames);
+    const size_t sight = pyramid_boundary_from(length + sight_frames);
+    if (planned_.empty() || (sight == planned_.size() && !ended_)) return std::nullopt;
+    std::vector<Frame*> frames;
+    for (size_t place = 0; place < sight; ++place) frames.push_back(&planned_[place]);
+    const auto outlooks = [&] {
+        std::vector<FrameOutlook> all;
+        all.reserve(frames.size());
+        for (const Frame* frame : frames) all.push_back({frame->plan.type(), frame->summary});
+        return all;
+    };
+    if (nominal_qp_.is_a_guess()) {
+        analyser_.weigh(stream_, frames, nominal_qp_.value_q8());
+        nominal_qp_.observe(outlooks());
+    }
+    analyser_.weigh(stream_, frames, nominal_qp_.value_q8());
+
+    Segment segment;
+    segment.upcoming = outlooks();
+    nominal_qp_.observe(segment.upcoming);
+    segment.upcoming.erase(segment.upcoming.begin(), segment.upcoming.begin() + std::ptrdiff_t(length));
+    segment.sees_the_end = sight == planned_.size();
+    for (size_t count = 0; count < length; ++count, planned_.pop_front()) segment.frames.push_back(std::move(planned_.front()));
+    return segment;
+}
+
+}  // namespace warp264::encoder

@@ -1,0 +1,57 @@
+#pragma once
+#include <deque>
+#include <optional>
+
+#include "encoder/lookahead/analyser.hpp"
+#include "encoder/lookahead/gop_planner.hpp"
+#include "encoder/lookahead/scene_cuts.hpp"
+#include "encoder/rate/nominal_qp.hpp"
+
+namespace warp264::encoder {
+
+// Takes frames in display order and gives analysed segments. Its results depend on the frames alone, never on how
+// they are grouped into calls or on anything that the later stages do.
+class Lookahead {
+public:
+    static constexpr size_t segment_frames = 32;  // at least, but for the last
+    static constexpr size_t sight_frames = 48;    // beyond a segment, at least
+
+    Lookahead(compute::Arena& arena, compute::Stream& stream, const Settings& settings, const Effort& effort, GopPlanner planner);
+
+    // The frames' imports must be ordered before the stream's later work.
+    void add(std::vector<Frame> frames);
+    void end_input();
+
+    // Nothing until more frames are added, or if all are given.
+    std::optional<Segment> next_segment();
+
+private:
+    struct Waiting {
+        Frame frame;
+        Change change;
+    };
+
+    [[nodiscard]] bool starts_gop(size_t place) const;
+    std::vector<FramePlan> plan_next();
+    void plan_waiting();
+    int64_t next_dts(const Frame& frame);
+    [[nodiscard]] size_t pyramid_boundary_from(size_t place) const;
+
+    compute::Stream& stream_;
+    int keyframe_interval_;
+    size_t longest_pyramid_;
+    GopPlanner planner_;
+    ChangeMeter change_meter_;
+    Analyser analyser_;
+    NominalQp nominal_qp_;
+
+    std::deque<Waiting> waiting_;  // in display order
+    std::deque<Frame> planned_;    // in coding order
+    Waiting latest_planned_{};     // in display order
+    std::deque<int64_t> unused_pts_;
+    int64_t planned_count_ = 0;
+    int64_t last_keyframe_ = 0;
+    bool ended_ = false;
+};
+
+}  // namespace warp264::encoder

@@ -1,0 +1,32 @@
+#include "encoder/lookahead/scene_cuts.hpp"
+
+#include "compute/launch.hpp"
+#include "encoder/tuning.hpp"
+
+namespace warp264::encoder {
+
+std::vector<Change> ChangeMeter::measure(compute::Stream& stream, std::span<const picture::Picture> pictures) {
+    if (pictures.size() < 2) return {};
+    std::vector<picture::MotionJob> searches;
+    for (size_t i = 1; i < pictures.size(); ++i) searches.push_back({pictures[i], pictures[i - 1], 1, {}});
+    constexpr int level = ChangeKernel::level;
+    search_.run(stream, searches, level);
+
+    std::vector<ChangeKernel::Job> jobs;
+    jobs.reserve(searches.size());
+    for (const picture::MotionJob& search : searches) jobs.push_back({search.current.luma[level], search.matches[level]});
+    std::vector<Change> changes(jobs.size());
+    Change* on_device = changes_.upload(stream, changes);
+    const h264::Grid blocks = picture::blocks_at(grid_, level);
+    const int warps = compute::warps_for(blocks.count());
+    compute::launch(stream, warps * static_cast<int>(jobs.size()), ChangeKernel{jobs_.upload(stream, jobs), on_device, blocks, warps});
+    compute::download(stream, on_device, changes);
+    return changes;
+}
+
+bool is_scene_cut(const Change& before, const Change& change, const Change& after) {
+    return int64_t{256} * change.capped_error >= int64_t{tuning::cut_error_share_q8} * change.detail &&
+           int64_t{16} * change.error >= int64_t{tuning::cut_error_rise_q4} * std::max(before.error, after.error);
+}
+
+}  // namespace warp264::encoder

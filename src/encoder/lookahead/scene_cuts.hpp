@@ -1,0 +1,29 @@
+#pragma once
+#include <span>
+#include <vector>
+
+#include "compute/arena.hpp"
+#include "encoder/lookahead/change_kernel.hpp"
+#include "picture/motion_search.hpp"
+
+namespace warp264::encoder {
+
+class ChangeMeter {
+public:
+    ChangeMeter(compute::Arena& arena, h264::Grid grid) : grid_(grid), search_(arena, grid), jobs_(arena), changes_(arena) {}
+
+    // How each picture but the first differs from the one before it.
+    std::vector<Change> measure(compute::Stream& stream, std::span<const picture::Picture> pictures);
+
+private:
+    h264::Grid grid_;
+    picture::MotionSearch search_;
+    compute::Reusable<ChangeKernel::Job> jobs_;
+    compute::Reusable<Change> changes_;
+};
+
+// A cut is a frame that the one before it predicts badly, between frames that are predicted much better. Flashes,
+// fades and noise change several frames in a row, and are not cuts.
+bool is_scene_cut(const Change& before, const Change& change, const Change& after);
+
+}  // namespace warp264::encoder

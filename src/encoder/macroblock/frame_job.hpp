@@ -1,0 +1,44 @@
+#pragma once
+#include "encoder/effort.hpp"
+#include "encoder/lookahead/block_analysis.hpp"
+#include "encoder/macroblock/bit_costs.hpp"
+#include "h264/binarise.hpp"
+#include "h264/inter_prediction.hpp"
+#include "h264/intra_prediction.hpp"
+
+namespace warp264::encoder {
+
+// Everything that the wavefront needs to code one frame. All pointers are to device memory.
+struct FrameJob {
+    h264::Grid grid;
+    h264::SliceSyntax slice;
+    Effort effort;
+    int base_qp_q8;
+    int slice_qp;
+    const BitCosts* costs;
+
+    h264::Plane source_luma;
+    h264::Plane source_chroma;
+    const BlockAnalysis* analysis;
+
+    h264::ReferenceLists references;
+    int distances[2][h264::max_refs];  // in frames
+    const uint8_t* colocated_still;
+    h264::Grid reach;  // how many macroblocks ahead the references must be finished
+    h264::Mv least_mv;
+    h264::Mv most_mv;
+
+    // How many macroblocks of each row are finished.
+    int* reference_progress[2][h264::max_refs];
+    int* progress;
+
+    h264::Macroblock* macroblocks;
+    h264::Levels* levels;
+    h264::Side* bottoms;
+
+    bool is_reference;
+    h264::ReferencePicture output;  // null unless the frame is a reference or someone wants to see it
+    uint8_t* still;
+};
+
+}  // namespace warp264::encoder

@@ -1,0 +1,161 @@
+// A warp's memory while it codes a row, and the measures by which it compares ways to code a macroblock.
+#pragma once
+#include "compute/fixed_point.hpp"
+#include "encoder/macroblock/frame_job.hpp"
+#include "encoder/macroblock/quantise.hpp"
+#include "encoder/tuning.hpp"
+#include "h264/deblock.hpp"
+#include "h264/interpolation.hpp"
+
+namespace warp264::encoder {
+
+inline constexpr int no_cost = 1 << 30;
+
+// The QP of a macroblock and the prices that follow from it.
+struct Rates {
+    int qp;
+    int chroma_qp;
+    int lambda_q8;         // squared error for a bit
+    int search_lambda_q4;  // SATD for a bit
+    int chroma_weight_q4;
+    bool must_send_qp;
+
+    // Costs are in 16ths of a squared error.
+    [[nodiscard]] WARP_FN int cost_of(int bits_q8) const { return int(int64_t{lambda_q8} * bits_q8 >> 12); }
+    [[nodiscard]] WARP_FN int satd_of(int bits) const { return search_lambda_q4 * bits >> 4; }
+};
+
+WARP_FN Rates rates_at(int qp, int chroma_qp_offset, bool must_send_qp) {
+    const int chroma_qp = h264::chroma_qp(qp, chroma_qp_offset);
+    const int lambda_q8 = int(int64_t{tuning::lambda_q8} * warp::exp2(8 * 256 + (qp - 12) * 256 / 3) >> 8);
+    const int search_lambda_q4 = tuning::search_lambda_q4 * warp::exp2(8 * 256 + (qp - 12) * 256 / 6) >> 8;
+    const int chroma_weight_q4 = tuning::chroma_weight_q4 * warp::exp2(8 * 256 + std::min(qp - chroma_qp, 6) * 256 / 3) >> 8;
+    return {qp, chroma_qp, lambda_q8, search_lambda_q4, chroma_weight_q4, must_send_qp};
+}
+
+// The best way found so far.
+struct Choice {
+    h264::Samples samples;
+    h264::Levels levels;
+    h264::Macroblock mb;
+    int cost;
+};
+
+// A vector for a lane's quadrant, as part of the shape in the lane's two low bits.
+struct Found {
+    h264::Mv mv;
+    int ref;
+    int satd;  // of the partition
+    int rate;  // as SATD
+
+    [[nodiscard]] WARP_FN int cost() const { return satd + rate; }
+};
+
+// Motion that is worth coding in full.
+struct InterOption {
+    h264::Motion motion;
+    int direct_quadrants;
+};
+
+struct InterScratch {
+    Found found[2][4][4];  // by list, quadrant and shape
+    h264::Mv predicted[2][h264::max_refs];
+    h264::Motion inferred;
+    int inferred_satd[4];
+    InterOption options[4];  // by shape
+};
+
+struct IntraScratch {
+    h264::IntraCanvas canvas;
+    h264::IntraPalette palette;
+    alignas(16) warp::Row repeated_source[32];  // one block, once for each mode on trial
+    h264::LumaLevels levels;
+};
+
+struct Workspace {
+    FrameJob frame;
+    int x;
+    int y;
+    int running_qp;
+    bool previous_changed_qp;
+    Rates rates;
+    BlockAnalysis analysis;
+    h264::Neighbourhood around;  // The current macroblock is the one on trial.
+    h264::IntraBorder border;
+    h264::DeblockTile tile;
+
+    h264::Samples source;
+    int source_texture[4];
+    h264::Samples trial;  // a prediction, and then its reconstruction
+    Choice best;
+    ResidualScratch residual;
+    union {
+        InterScratch inter;
+        IntraScratch intra;
+        h264::InterpolationScratch interpolation;
+    };
+};
+
+// The energy of each quadrant's detail, leaving out the means of its 4x4 blocks.
+WARP_FN warp::Lanes<int> quadrant_texture(const warp::Block& block) {
+    const auto shares = warp::satd_shares(block, warp::map([](warp::Lane) { return warp::Row{0}; }));
+    return warp::group_sum<8>(warp::map([&](warp::Lane lane) { return shares[lane] - h264::sum_of(block[lane]); }));
+}
+
+// Each lane receives its quadrant's distortion, as a cost. `texture` is that of the source's quadrants.
+WARP_CALL warp::Lanes<int> quadrant_distortion(const Workspace& ws, const warp::Row* source, const warp::Row* shown,
+                                               warp::LanesIn<int> texture) {
+    const auto errors = warp::group_sum<8>(warp::map([&](warp::Lane lane) { return 16 * warp::ssd(source[lane], shown[lane]); }));
+    const int weight = ws.frame.effort.texture_weight_q4;
+    if (weight == 0) return errors;
+    const auto kept = quadrant_texture(warp::map([&](warp::Lane lane) { return shown[lane]; }));
+    const int price_q4 = weight * ws.rates.search_lambda_q4 >> 4;
+    return warp::map([&](warp::Lane lane) { return errors[lane] + (price_q4 * std::abs(kept[lane] - texture[lane]) >> 1); });
+}
+
+WARP_FN warp::Lanes<int> luma_distortion(const Workspace& ws) {
+    return quadrant_distortion(ws, ws.source.luma, ws.trial.luma,
+                               warp::map([&](warp::Lane lane) { return ws.source_texture[lane / 8]; }));
+}
+
+WARP_FN int chroma_distortion(const Workspace& ws) {
+    return ws.rates.chroma_weight_q4 * warp::sum(warp::row_ssd(h264::chroma_of(ws.source), h264::chroma_of(ws.trial)));
+}
+
+WARP_FN int sum_of_quadrants(const warp::Lanes<int>& lanes) {
+    return warp::sum(warp::map([&](warp::Lane lane) { return lane % 8 == 0 ? lanes[lane] : 0; }));
+}
+
+// Bit q is the answer for quadrant q.
+template <class Test>
+WARP_FN uint32_t quadrants_where(Test test) {
+    const uint32_t lanes = warp::ballot(test) & 0x01010101;
+    return lanes * 0x01020408 >> 24;
+}
+
+WARP_FN void start_trial(Workspace& ws, h264::MbType type) {
+    warp::copy(ws.around.current(), h264::empty_macroblock);
+    warp::once([&] { ws.around.current().type = type; });
+}
+
+// Adds the header's cost to `cost`, and keeps the macroblock on trial if that makes it the best.
+WARP_CALL int finish_trial(Workspace& ws, int cost, const h264::LumaLevels& luma_levels) {
+    if (cost >= ws.best.cost) return cost;
+    const h264::Macroblock& mb = ws.around.current();
+    BinPricer pricer{*ws.frame.costs};
+    h264::MacroblockWriter(pricer, ws.frame.slice, mb, ws.around.left(), ws.around.top())
+        .write_header(ws.rates.qp - ws.running_qp, ws.previous_changed_qp);
+    constexpr int forced_level_bits_q8 = 20 * 256;
+    cost += ws.rates.cost_of(pricer.bits_q8 + (ws.rates.must_send_qp && !mb.sends_qp() ? forced_level_bits_q8 : 0));
+    if (cost >= ws.best.cost) return cost;
+    warp::copy(ws.best.mb, mb);
+    warp::copy(ws.best.samples, ws.trial);
+    if (mb.coded != 0) {
+        warp::copy(ws.best.levels.luma, luma_levels);
+        warp::copy(ws.best.levels.chroma, ws.residual.chroma);
+    }
+    warp::once([&] { ws.best.cost = cost; });
+    return cost;
+}
+
+}  // namespace warp264::encoder

@@ -1,0 +1,30 @@
+#pragma once
+#include <span>
+
+#include "encoder/rate/size_model.hpp"
+
+namespace warp264::encoder {
+
+// Roughly the base QP that frames will get. The lookahead needs it long before any real size is known.
+class NominalQp {
+public:
+    explicit NominalQp(const Settings& settings)
+        : frame_bits_(bits_per_frame(settings.bitrate.value_or(0), settings.format)), value_q8_(base_qp_q8_for(settings.crf)) {}
+
+    [[nodiscard]] int value_q8() const { return value_q8_; }
+    [[nodiscard]] bool is_a_guess() const { return frame_bits_ > 0 && seen_.frames() == 0; }
+
+    void observe(std::span<const FrameOutlook> frames) {
+        if (frame_bits_ == 0) return;
+        seen_.scale(0.9);
+        for (const FrameOutlook& frame : frames) seen_.add(frame);
+        value_q8_ = least_base_qp_q8_that([&](int qp_q8) { return SizeModel().bits(seen_, qp_q8) <= frame_bits_ * seen_.frames(); });
+    }
+
+private:
+    double frame_bits_;  // 0 under a CRF
+    int value_q8_;
+    Workload seen_;
+};
+
+}  // namespace warp264::encoder

@@ -1,0 +1,121 @@
+#include "encoder/rate/size_model.hpp"
+
+#include <cmath>
+
+#include "encoder/tuning.hpp"
+
+namespace warp264::encoder {
+namespace {
+
+using h264::SliceType;
+
+constexpr SliceType slice_types[] = {SliceType::p, SliceType::b, SliceType::i};
+
+// A macroblock whose SATD is r quantiser steps takes scale * log2(1 + (r / knee)^power) + floor bits.
+struct Curve {
+    double scale, knee, power, floor;
+};
+constexpr Curve curves[] = {{160, 300, 1.5, 0.1}, {160, 400, 1.8, 0.05}, {160, 250, 1.2, 1.0}};
+
+// The curves by log2(r), which the search for a QP reads thousands of times.
+class CurveTable {
+public:
+    CurveTable() {
+        for (size_t type = 0; type < bits_.size(); ++type)
+            for (int i = 0; i < size; ++i) {
+                const auto [scale, knee, power, floor] = curves[type];
+                const double steps = std::exp2(least_octave + double(i) / per_octave);
+                bits_[type][i] = scale * std::log2(1 + std::pow(steps / knee, power)) + floor;
+            }
+    }
+
+    [[nodiscard]] double bits(SliceType type, double octave) const {
+        const double place = std::clamp((octave - least_octave) * per_octave, 0.0, size - 2.0);
+        const auto* below = &bits_[static_cast<int>(type)][static_cast<int>(place)];
+        return std::lerp(below[0], below[1], place - std::floor(place));
+    }
+
+private:
+    static constexpr int least_octave = -16;
+    static constexpr int per_octave = 8;
+    static constexpr int size = 40 * per_octave;
+    std::array<std::array<double, size>, 3> bits_{};
+};
+
+}  // namespace
+
+void Workload::add(const FrameOutlook& frame) {
+    for (int i = 0; i < FrameSummary::cost_classes; ++i) blocks_[static_cast<int>(frame.type)][i] += frame.summary.by_cost[i];
+    ++frames_;
+}
+
+void Workload::add(const Workload& other, double weight) {
+    for (size_t type = 0; type < blocks_.size(); ++type)
+        for (int i = 0; i < FrameSummary::cost_classes; ++i) blocks_[type][i] += weight * other.blocks_[type][i];
+    frames_ += weight * other.frames_;
+}
+
+void Workload::scale(double factor) { add(Workload(*this), factor - 1); }
+
+double Workload::typical_bits(SliceType type, int base_qp_q8) const {
+    static const CurveTable table;
+    const double step_octave = (base_qp_q8 / 256.0 - 4) / 6;
+    double bits = 0;
+    for (int i = 0; const double blocks : blocks_[static_cast<int>(type)]) {
+        const double cost_octave = (i++ + 0.5) / FrameSummary::classes_per_octave;
+        if (blocks > 0) bits += blocks * table.bits(type, cost_octave - step_octave);
+    }
+    return bits;
+}
+
+double SizeModel::correction(SliceType type) const {
+    Evidence all;
+    for (const Evidence& evidence : by_type_) {
+        all.actual += evidence.actual;
+        all.typical += evidence.typical;
+    }
+    if (all.typical == 0) return 1;
+    // A type that has rarely been seen lately leans on the others.
+    constexpr double borrowed = 0.03;
+    const Evidence& own = by_type_[static_cast<int>(type)];
+    return (own.actual + borrowed * all.actual) / (own.typical + borrowed * all.typical);
+}
+
+double SizeModel::bits(const Workload& work, int base_qp_q8) const {
+    double total = 0;
+    for (const SliceType type : slice_types) total += correction(type) * work.typical_bits(type, base_qp_q8);
+    return total;
+}
+
+void SizeModel::learn(const FrameOutlook& frame, int base_qp_q8, double bits) {
+    constexpr double memory_frames = 64;
+    for (Evidence& evidence : by_type_) {
+        evidence.actual *= 1 - 1 / memory_frames;
+        evidence.typical *= 1 - 1 / memory_frames;
+    }
+    Workload work;
+    work.add(frame);
+    by_type_[static_cast<int>(frame.type)].actual += bits;
+    by_type_[static_cast<int>(frame.type)].typical += work.typical_bits(frame.type, base_qp_q8);
+}
+
+int least_base_qp_q8_that(const std::function<bool(int)>& fits) {
+    int low = least_base_qp_q8;
+    int high = most_base_qp_q8;
+    while (low < high) {
+        const int middle = (low + high) / 2;
+        if (fits(middle))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+int base_qp_q8_for(double crf) { return static_cast<int>(std::lround(256 * crf)) + tuning::crf_offset_q8; }
+
+double bits_per_frame(int64_t bitrate, const h264::VideoFormat& format) {
+    return double(bitrate) * format.frame_rate.denominator / format.frame_rate.numerator;
+}
+
+}  // namespace warp264::encoder

@@ -1,0 +1,102 @@
+// Turns coded frames into bins: count each macroblock's, add up the counts, then write.
+#pragma once
+#include "h264/binarise.hpp"
+#include "h264/bins.hpp"
+
+namespace warp264::encoder {
+
+struct BinariseJob {
+    h264::SliceSyntax slice;
+    int slice_qp;
+    const h264::Macroblock* macroblocks;
+    const h264::Levels* levels;
+    int* offsets;  // Where each macroblock's bins start; before that, how many it has.
+    h264::Bin* bins;
+};
+
+// A lane for each macroblock.
+template <bool writes>
+struct BinariseKernel {
+    const BinariseJob* jobs;
+    h264::Grid grid;
+    int warps_per_frame;
+
+    // The QP that the macroblock at `index` would inherit.
+    [[nodiscard]] WARP_FN int qp_before(const BinariseJob& job, int index) const {
+        for (int earlier = index - 1; earlier >= 0; earlier -= earlier % grid.columns + 1)
+            if (job.macroblocks[earlier].row_has_set_qp) return job.macroblocks[earlier].qp;
+        return job.slice_qp;
+    }
+
+    [[nodiscard]] WARP_FN int qp_delta(const BinariseJob& job, int index) const {
+        return index >= 0 && job.macroblocks[index].sends_qp() ? job.macroblocks[index].qp - qp_before(job, index) : 0;
+    }
+
+    WARP_FN void operator()(int warp_index) const {
+        const BinariseJob job = jobs[warp_index / warps_per_frame];
+        warp::each([&](warp::Lane lane) {
+            const int index = warp_index % warps_per_frame * warp::width + lane;
+            if (index >= grid.count()) return;
+            const h264::Macroblock& mb = job.macroblocks[index];
+            const h264::Macroblock& left = index % grid.columns > 0 ? job.macroblocks[index - 1] : h264::outside_macroblock;
+            const h264::Macroblock& top = index >= grid.columns ? job.macroblocks[index - grid.columns] : h264::outside_macroblock;
+            int place = writes ? job.offsets[index] : 0;
+            const auto put = [&](h264::Bin bin) {
+                if (writes) job.bins[place] = bin;
+                ++place;
+            };
+            h264::BinPacker<decltype(put)> sink{put};
+            h264::MacroblockWriter writer(sink, job.slice, mb, left, top);
+            writer.write_header(qp_delta(job, index), mb.sends_qp() && qp_delta(job, index - 1) != 0);
+            if (mb.sends_qp()) writer.write_residual(job.levels[index]);
+            sink.terminate(index + 1 == grid.count());
+            if (!writes) job.offsets[index] = place;
+        });
+    }
+};
+
+using CountBinsKernel = BinariseKernel<false>;
+using WriteBinsKernel = BinariseKernel<true>;
+
+// A warp for each frame.
+struct PlaceBinsKernel {
+    const BinariseJob* jobs;
+    int macroblocks;
+    int* totals;
+
+    WARP_FN void operator()(int frame) const {
+        int* offsets = jobs[frame].offsets;
+        constexpr int run = 8;  // for each lane, so that several loads are under way at once
+        int total = 0;
+        for (int first = 0; first < macroblocks; first += run * warp::width) {
+            struct Counts {
+                int at[run];
+                int sum;
+            };
+            const auto counts = warp::map([&](warp::Lane lane) {
+                Counts own{};
+                WARP_UNROLLED
+                for (int i = 0; i < run; ++i) {
+                    own.at[i] = own.sum;
+                    own.sum += first + run * lane + i < macroblocks ? offsets[first + run * lane + i] : 0;
+                }
+                return own;
+            });
+            auto ends = warp::map([&](warp::Lane lane) { return counts[lane].sum; });
+            for (int span = 1; span < warp::width; span *= 2) {
+                const auto earlier = warp::shuffle(ends, [&](warp::Lane lane) { return std::max(lane - span, 0); });
+                ends = warp::map([&](warp::Lane lane) { return ends[lane] + (lane >= span ? earlier[lane] : 0); });
+            }
+            warp::each([&](warp::Lane lane) {
+                WARP_UNROLLED
+                for (int i = 0; i < run; ++i)
+                    if (first + run * lane + i < macroblocks)
+                        offsets[first + run * lane + i] = total + ends[lane] - counts[lane].sum + counts[lane].at[i];
+            });
+            total += warp::broadcast(ends, warp::width - 1);
+        }
+        warp::once([&] { totals[frame] = total; });
+    }
+};
+
+}  // namespace warp264::encoder

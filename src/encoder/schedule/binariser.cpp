@@ -1,0 +1,74 @@
+#include "encoder/schedule/binariser.hpp"
+
+#include <numeric>
+
+#include "compute/launch.hpp"
+
+namespace warp264::encoder {
+
+Binariser::Binariser(compute::Device& device, compute::Arena& arena, const h264::VideoFormat& format, bool with_reconstruction)
+    : format_(format),
+      grid_(h264::Grid::covering(format.width, format.height)),
+      with_reconstruction_(with_reconstruction),
+      stream_(device.make_stream()),
+      mapped_(device, compute::Memory::mapped),
+      jobs_(arena),
+      totals_(arena),
+      bins_(arena),
+      staging_(mapped_) {}
+
+void Binariser::binarise(std::span<TaskPointer> tasks) {
+    std::vector<BinariseJob> jobs;
+    for (const TaskPointer& task : tasks)
+        jobs.push_back({task->job.slice, task->job.slice_qp, task->job.macroblocks, task->job.levels, task->coding->bin_offsets, nullptr});
+    const BinariseJob* on_device = jobs_.upload(*stream_, jobs);
+    const int frames = static_cast<int>(jobs.size());
+    const int warps = compute::warps_for(grid_.count());
+    std::vector<int> totals(frames);
+    int* counted = totals_.reserve(frames);
+    compute::launch(*stream_, frames * warps, CountBinsKernel{on_device, grid_, warps});
+    compute::launch(*stream_, frames, PlaceBinsKernel{on_device, grid_.count(), counted});
+    compute::download(*stream_, counted, totals);
+
+    constexpr int64_t bins_at_once = 8 << 20;  // Pinned memory is slow to get.
+    for (int first = 0, end = 0; first < frames; first = end) {
+        for (int64_t bins = totals[end++]; end < frames && (bins += totals[end]) <= bins_at_once;) ++end;
+        fetch_bins(tasks.subspan(first, end - first), {jobs.begin() + first, jobs.begin() + end}, std::span(totals).subspan(first, end - first));
+    }
+    for (const TaskPointer& task : tasks) {
+        if (with_reconstruction_) fetch_reconstruction(*task);
+        task->coding.reset();
+        task->output.reset();
+    }
+}
+
+void Binariser::fetch_bins(std::span<TaskPointer> tasks, std::vector<BinariseJob> jobs, std::span<const int> totals) {
+    const size_t count = std::accumulate(totals.begin(), totals.end(), size_t{0});
+    h264::Bin* const bins = bins_.reserve(count);
+    h264::Bin* const staged = staging_.reserve(count);
+    for (size_t i = 0, first = 0; i < jobs.size(); first += totals[i++]) jobs[i].bins = bins + first;
+    const int warps = compute::warps_for(grid_.count());
+    compute::launch(*stream_, static_cast<int>(jobs.size()) * warps, WriteBinsKernel{jobs_.upload(*stream_, jobs), grid_, warps});
+    stream_->copy(staged, bins, count * sizeof(h264::Bin));
+    stream_->wait();
+    for (size_t i = 0; i < jobs.size(); ++i) {
+        const h264::Bin* first = staged + (jobs[i].bins - bins);
+        tasks[i]->bins.assign(first, first + totals[i]);
+    }
+}
+
+void Binariser::fetch_reconstruction(Task& task) {
+    std::vector<uint8_t>& out = task.result.reconstruction;
+    out.resize(size_t{3} * format_.width * format_.height / 2);
+    const h264::ReferencePicture& picture = task.output->picture;
+    uint8_t* next = out.data();
+    const auto fetch = [&](const h264::Plane& plane, int margin, size_t width, size_t height) {
+        stream_->copy_rows(next, width, plane.at(margin, margin), plane.width, width, height);
+        next += width * height;
+    };
+    fetch(picture.luma, h264::luma_margin, format_.width, format_.height);
+    for (int plane = 0; plane < 2; ++plane) fetch(picture.chroma.later(plane), 0, format_.width / 2, format_.height / 2);
+    stream_->wait();
+}
+
+}  // namespace warp264::encoder

@@ -1,0 +1,37 @@
+#pragma once
+#include "compute/crew.hpp"
+#include "encoder/encoder.hpp"
+#include "encoder/schedule/binariser.hpp"
+#include "encoder/schedule/wavefront.hpp"
+
+namespace warp264::encoder {
+
+// Turns tasks into bytes: the wavefront, binarisation and arithmetic coding, each on threads of its own.
+class FrameCoder {
+public:
+    FrameCoder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, bool with_reconstruction);
+
+    // The crew's threads end after `close`, once all tasks are done, or after `cancel`.
+    void start(compute::Crew& crew);
+
+    void submit(std::vector<TaskPointer> tasks) { wavefront_.submit(std::move(tasks)); }
+    void close() { wavefront_.close(); }
+    void cancel();
+
+    [[nodiscard]] std::vector<StageTime> stage_times() const;
+
+private:
+    void binarise_all();
+    void write_slices();
+
+    h264::Sequence sequence_;
+    int writers_;
+    compute::Queue<TaskPointer> decided_;
+    compute::Queue<TaskPointer> binarised_;
+    Wavefront wavefront_;
+    Binariser binariser_;
+    compute::Stopwatch binarising_;
+    compute::Stopwatch writing_;
+};
+
+}  // namespace warp264::encoder

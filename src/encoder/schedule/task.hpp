@@ -1,0 +1,54 @@
+// One attempt at coding a frame, from the wavefront to its bytes.
+#pragma once
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "encoder/frame.hpp"
+#include "encoder/macroblock/frame_job.hpp"
+#include "h264/bins.hpp"
+
+namespace warp264::encoder {
+
+// When a frame's first row is due, in steps of one macroblock.
+using Step = int64_t;
+
+struct ReferenceBuffers {
+    h264::ReferencePicture picture;
+    uint8_t* still;
+    int* progress;
+
+    // For the schedule.
+    Step start = 0;
+    bool intra = false;
+};
+
+struct CodingBuffers {
+    h264::Macroblock* macroblocks;
+    h264::Levels* levels;
+    h264::Side* bottoms;
+    int* progress;
+    int* bin_offsets;
+};
+
+struct CodedFrame {
+    std::vector<uint8_t> bytes;
+    std::vector<uint8_t> reconstruction;
+};
+
+// Each stage drops the buffers that it was the last to need.
+struct Task {
+    FrameJob job;
+    h264::SliceHeader header;
+    std::shared_ptr<SourceBuffers> source;
+    std::vector<std::shared_ptr<ReferenceBuffers>> references;
+    std::shared_ptr<ReferenceBuffers> output;
+    std::shared_ptr<CodingBuffers> coding;
+    std::vector<h264::Bin> bins;
+    CodedFrame result;
+    std::function<void(CodedFrame&&)> on_coded;  // called from any thread, in any order
+};
+
+using TaskPointer = std::unique_ptr<Task>;
+
+}  // namespace warp264::encoder

@@ -1,0 +1,41 @@
+#pragma once
+#include <map>
+
+#include "compute/arena.hpp"
+#include "compute/pool.hpp"
+#include "encoder/schedule/task.hpp"
+
+namespace warp264::encoder {
+
+// Gives frames, in coding order, their buffers and their jobs for the wavefront. It must outlive its tasks.
+class TaskBuilder {
+public:
+    TaskBuilder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, const Effort& effort,
+                bool with_reconstruction);
+
+    TaskPointer build(const Frame& frame, int base_qp_q8);
+
+private:
+    const BitCosts* costs_for(h264::SliceType type, int slice_qp);
+    void link_references(const FramePlan& plan, Task& task) const;
+    void limit_motion(const FrameSummary& summary, FrameJob& job) const;
+    void update_references(const FramePlan& plan, const Task& task);
+
+    struct Marked {
+        int frame_number;
+        std::shared_ptr<ReferenceBuffers> buffers;
+    };
+
+    compute::Arena& arena_;
+    std::unique_ptr<compute::Stream> stream_;
+    h264::Grid grid_;
+    int vertical_mv_range_;
+    Effort effort_;
+    bool with_reconstruction_;
+    std::map<std::pair<h264::SliceType, int>, const BitCosts*> costs_;
+    compute::Pool<ReferenceBuffers> reference_pool_;
+    compute::Pool<CodingBuffers> coding_pool_;
+    std::map<int64_t, Marked> marked_;  // by frame
+};
+
+}  // namespace warp264::encoder

@@ -1,0 +1,32 @@
+// What the host and the wavefront's warps share.
+#pragma once
+#include <cstdint>
+
+namespace warp264::encoder {
+
+struct alignas(4) Ticket {
+    static constexpr uint32_t ring_size = 1 << 15;
+
+    uint16_t slot;  // of the frame's job
+    uint16_t row;
+};
+
+// Counts of tickets, which wrap around. Each has a cache line of its own.
+struct TicketCounts {
+    alignas(128) uint32_t issued;  // written by the host
+    alignas(128) uint32_t abort;   // written by the host
+    alignas(128) uint32_t claimed;
+    alignas(128) uint32_t taken;
+    alignas(128) uint32_t finished;
+    alignas(128) uint32_t closed_launch;
+};
+
+// In mapped memory, for the host to poll.
+struct WavefrontReport {
+    static constexpr int slots = 1024;
+    static constexpr uint32_t tickets_per_report = 32;
+    uint32_t taken;
+    uint32_t frame_done[slots];
+};
+
+}  // namespace warp264::encoder

@@ -1,0 +1,177 @@
+#include "encoder/schedule/wavefront.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <numeric>
+#include <utility>
+
+#include "compute/launch.hpp"
+#include "encoder/schedule/wavefront_kernel.hpp"
+
+namespace warp264::encoder {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Two would do if all macroblocks took equally long.
+constexpr Step steps_per_row = 3;
+
+// A frame's rows wait this much longer than they must, so that they seldom catch up with their references and then
+// hold a warp for nothing. P-frames form the chain that limits the speed, so they follow at once.
+constexpr Step slack_in_b = 40;
+constexpr Step slack_after_intra = 60;
+
+// Fewer than fit, which leaves room for the other stages' kernels.
+constexpr int resident_warps_per_processor = 16;
+
+constexpr auto poll_interval = 250us;
+constexpr auto patience = 120s;
+
+}  // namespace
+
+Wavefront::Wavefront(compute::Device& device, compute::Arena& arena, compute::Queue<TaskPointer>& finished)
+    : finished_(finished),
+      ticket_stream_(device.make_stream()),
+      warp_stream_(device.make_stream()),
+      warps_(device.processors() * (device.is_cuda() ? resident_warps_per_processor : 1)),
+      jobs_(arena.take<FrameJob>(WavefrontReport::slots)),
+      ring_(arena.take<Ticket>(Ticket::ring_size)),
+      counts_(arena.take<TicketCounts>(1)),
+      report_(device, 1, compute::Memory::mapped),
+      free_slots_(WavefrontReport::slots) {
+    report_[0] = {};
+    std::iota(free_slots_.begin(), free_slots_.end(), 0);
+    ticket_stream_->clear(counts_, sizeof *counts_);
+    ticket_stream_->wait();
+}
+
+void Wavefront::submit(std::vector<TaskPointer> tasks) {
+    const std::lock_guard lock(mutex_);
+    std::ranges::move(tasks, std::back_inserter(submitted_));
+    changed_.notify_all();
+}
+
+void Wavefront::close() {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    changed_.notify_all();
+}
+
+void Wavefront::cancel() {
+    const std::lock_guard lock(mutex_);
+    cancelled_ = true;
+    changed_.notify_all();
+}
+
+// Returns false when there is nothing more to do.
+bool Wavefront::take_submitted() {
+    std::unique_lock lock(mutex_);
+    const auto has_news = [&] { return cancelled_ || !submitted_.empty(); };
+    if (under_way_.empty())
+        changed_.wait(lock, [&] { return has_news() || closed_; });
+    else
+        changed_.wait_for(lock, poll_interval, has_news);
+    if (cancelled_) throw compute::Cancelled();
+    std::vector<TaskPointer> tasks = std::exchange(submitted_, {});
+    lock.unlock();
+    for (TaskPointer& task : tasks) admit(std::move(task));
+    return !under_way_.empty();
+}
+
+void Wavefront::admit(TaskPointer task) {
+    const FrameJob& job = task->job;
+    Step start = now_;
+    for (const auto& reference : task->references) {
+        const Step slack = reference->intra ? slack_after_intra : job.slice.type == h264::SliceType::b ? slack_in_b : 0;
+        start = std::max(start, reference->start + steps_per_row * job.reach.rows + job.reach.columns + 1 + slack);
+    }
+    if (task->output) {
+        task->output->start = start;
+        task->output->intra = job.slice.type == h264::SliceType::i;
+    }
+    const uint16_t slot = free_slots_.back();
+    free_slots_.pop_back();
+    ticket_stream_->clear(job.progress, job.grid.rows * sizeof(int));
+    ticket_stream_->copy(jobs_ + slot, &job, sizeof job);
+    next_rows_.push({start, {slot, 0}});
+    under_way_[slot] = std::move(task);
+}
+
+// Tickets are issued late, so that frames which come in the meantime can still take their turn among these.
+void Wavefront::top_up() {
+    const uint32_t reported = std::atomic_ref(report_[0].taken).load();
+    if (int32_t(reported - taken_) > 0) taken_ = reported;
+    const uint32_t reserve = std::max<uint32_t>(warps_, 4 * WavefrontReport::tickets_per_report);
+    const uint32_t untaken = issued_ - taken_;
+    if (untaken > reserve / 2 || next_rows_.empty()) return;
+    const uint32_t first = issued_ % Ticket::ring_size;
+    std::vector<Ticket> tickets;
+    while (tickets.size() < std::min(reserve - untaken, Ticket::ring_size - first) && !next_rows_.empty()) {
+        NextRow next = next_rows_.top();
+        next_rows_.pop();
+        tickets.push_back(next.ticket);
+        now_ = next.due;
+        next.due += steps_per_row;
+        if (++next.ticket.row < under_way_.at(next.ticket.slot)->job.grid.rows) next_rows_.push(next);
+    }
+    const uint32_t issued = issued_ + static_cast<uint32_t>(tickets.size());
+    ticket_stream_->copy(ring_ + first, tickets.data(), tickets.size() * sizeof(Ticket));
+    ticket_stream_->signal(&counts_->issued, issued);
+    ticket_stream_->wait();
+    const std::lock_guard lock(mutex_);
+    issued_ = issued;
+    changed_.notify_all();
+}
+
+bool Wavefront::retire_finished() {
+    for (auto& [slot, task] : under_way_) {
+        const std::atomic_ref done(report_[0].frame_done[slot]);
+        if (done.load() == 0) continue;
+        done.store(0);
+        task->source.reset();
+        task->references.clear();
+        finished_.push(std::move(task));
+        free_slots_.push_back(slot);
+    }
+    return std::erase_if(under_way_, [](const auto& entry) { return entry.second == nullptr; }) > 0;
+}
+
+void Wavefront::issue_until_done() {
+    // Counting polls, not time, forgives a process that was suspended.
+    int64_t idle_polls = 0;
+    while (take_submitted()) {
+        const uint32_t taken_before = taken_;
+        top_up();
+        idle_polls = retire_finished() || taken_ != taken_before ? 0 : idle_polls + 1;
+        if (idle_polls > patience / poll_interval) throw std::runtime_error("the encoder's wavefront has stalled");
+    }
+}
+
+void Wavefront::issue_tickets() {
+    try {
+        issue_until_done();
+    } catch (...) {
+        ticket_stream_->signal(&counts_->abort, 1);
+        throw;
+    }
+    finished_.close();
+    const std::lock_guard lock(mutex_);
+    all_issued_ = true;
+    changed_.notify_all();
+}
+
+void Wavefront::keep_warps_running() {
+    std::vector<uint32_t> finished(1);
+    for (uint32_t launch_number = 1;; ++launch_number) {
+        {
+            std::unique_lock lock(mutex_);
+            changed_.wait(lock, [&] { return cancelled_ || all_issued_ || int32_t(issued_ - finished[0]) > 0; });
+            if (cancelled_ || all_issued_) return;
+        }
+        const compute::Stopwatch::Lap lap(busy_);
+        compute::launch(*warp_stream_, warps_, WavefrontKernel{jobs_, ring_, counts_, report_.data(), launch_number});
+        compute::download(*warp_stream_, &counts_->finished, finished);
+    }
+}
+
+}  // namespace warp264::encoder

@@ -1,0 +1,214 @@
+#include "h264/headers.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "h264/bit_writer.hpp"
+#include "h264/cabac.hpp"
+#include "h264/plane.hpp"
+
+namespace warp264::h264 {
+namespace {
+
+enum class NalType { slice = 1, idr_slice = 5, sps = 7, pps = 8 };
+
+constexpr int high_profile = 100;
+constexpr int frame_number_bits = 6;
+constexpr int order_count_bits = 8;
+constexpr int initial_qp = 26;
+
+void append_nal(NalType type, int importance, std::span<const uint8_t> payload, std::vector<uint8_t>& out) {
+    out.reserve(out.size() + payload.size() + payload.size() / 256 + 8);
+    for (const int byte : {0, 0, 0, 1, importance << 5 | static_cast<int>(type)}) out.push_back(byte);
+    int zeros = 0;
+    for (const uint8_t byte : payload) {
+        if (zeros == 2 && byte <= 3) {
+            out.push_back(3);
+            zeros = 0;
+        }
+        out.push_back(byte);
+        zeros = byte == 0 ? zeros + 1 : 0;
+    }
+}
+
+void write_pixel_aspect(BitWriter& out, Ratio aspect) {
+    out.flag(aspect.numerator > 0);
+    if (aspect.numerator <= 0) return;
+    constexpr int square = 1;
+    constexpr int extended = 255;
+    out.bits(aspect.numerator == aspect.denominator ? square : extended, 8);
+    if (aspect.numerator == aspect.denominator) return;
+    const double excess = std::max(aspect.numerator, aspect.denominator) / 65535.0;
+    const int common = std::gcd(aspect.numerator, aspect.denominator);
+    const double divisor = std::max<double>(excess, common);
+    const auto width = std::max(1L, std::lround(aspect.numerator / divisor));
+    const auto height = std::max(1L, std::lround(aspect.denominator / divisor));
+    out.bits(width / std::gcd(width, height), 16);
+    out.bits(height / std::gcd(width, height), 16);
+}
+
+void write_colour(BitWriter& out, const Colour& colour) {
+    constexpr int unspecified = 2;
+    const bool described = colour.primaries != unspecified || colour.transfer != unspecified || colour.matrix != unspecified;
+    out.flag(described || colour.full_range);
+    if (described || colour.full_range) {
+        out.bits(5, 3);  // video_format: unspecified
+        out.flag(colour.full_range);
+        out.flag(described);
+        if (described)
+            for (const int code : {colour.primaries, colour.transfer, colour.matrix}) out.bits(code, 8);
+    }
+    out.flag(colour.chroma_location != 0);
+    if (colour.chroma_location != 0)
+        for (int field = 0; field < 2; ++field) out.ue(colour.chroma_location);
+}
+
+void write_vui(BitWriter& out, const Sequence& sequence) {
+    const VideoFormat& format = sequence.format;
+    write_pixel_aspect(out, format.pixel_aspect);
+    out.flag(false);  // overscan_info_present_flag
+    write_colour(out, format.colour);
+    out.flag(true);  // timing_info_present_flag; a frame lasts two ticks
+    out.bits(format.frame_rate.denominator, 32);
+    out.bits(2 * int64_t{format.frame_rate.numerator}, 32);
+    out.flag(format.constant_frame_rate);
+    out.bits(0, 3);  // no HRD parameters of either kind, no pic_struct
+    out.flag(true);  // bitstream_restriction_flag
+    out.flag(true);  // motion_vectors_over_pic_boundaries_flag
+    out.ue(0);       // max_bytes_per_pic_denom: no limit
+    out.ue(0);       // max_bits_per_mb_denom: no limit
+    out.ue(std::bit_width(4U * horizontal_mv_range) - 1);
+    out.ue(std::bit_width(4U * sequence.level.vertical_mv_range) - 1);
+    out.ue(sequence.reorder_depth);
+    out.ue(sequence.buffered_frames);
+}
+
+std::vector<uint8_t> sps_payload(const Sequence& sequence) {
+    const VideoFormat& format = sequence.format;
+    const Grid grid = Grid::covering(format.width, format.height);
+    BitWriter out;
+    out.bits(high_profile, 8);
+    out.bits(0, 8);  // constraint flags
+    out.bits(sequence.level.idc, 8);
+    out.ue(0);       // seq_parameter_set_id
+    out.ue(1);       // chroma_format_idc: 4:2:0
+    out.ue(0);       // 8-bit luma
+    out.ue(0);       // 8-bit chroma
+    out.bits(0, 2);  // no lossless mode, no scaling matrices
+    out.ue(frame_number_bits - 4);
+    out.ue(0);  // pic_order_cnt_type
+    out.ue(order_count_bits - 4);
+    out.ue(sequence.buffered_frames);
+    out.flag(false);  // gaps_in_frame_num_value_allowed_flag
+    out.ue(grid.columns - 1);
+    out.ue(grid.rows - 1);
+    out.flag(true);  // frame_mbs_only_flag
+    out.flag(true);  // direct_8x8_inference_flag
+    const int right = 16 * grid.columns - format.width;
+    const int bottom = 16 * grid.rows - format.height;
+    out.flag(right != 0 || bottom != 0);
+    if (right != 0 || bottom != 0)
+        for (const int crop : {0, right, 0, bottom}) out.ue(crop / 2);
+    out.flag(true);
+    write_vui(out, sequence);
+    out.trailing_bits();
+    return std::move(out).take();
+}
+
+std::vector<uint8_t> pps_payload(const Sequence& sequence) {
+    BitWriter out;
+    out.ue(0);        // pic_parameter_set_id
+    out.ue(0);        // seq_parameter_set_id
+    out.flag(true);   // CABAC
+    out.flag(false);  // bottom_field_pic_order_in_frame_present_flag
+    out.ue(0);        // one slice group
+    out.ue(0);        // one picture in the first list, unless a slice says otherwise
+    out.ue(0);        // and one in the second
+    out.flag(false);  // weighted_pred_flag
+    out.bits(2, 2);   // weighted_bipred_idc: implicit
+    out.se(initial_qp - 26);
+    out.se(0);  // pic_init_qs_minus26
+    out.se(sequence.chroma_qp_offset);
+    out.bits(0, 3);   // no deblocking control, constrained intra or redundant pictures
+    out.flag(true);   // transform_8x8_mode_flag
+    out.flag(false);  // pic_scaling_matrix_present_flag
+    out.se(sequence.chroma_qp_offset);
+    out.trailing_bits();
+    return std::move(out).take();
+}
+
+void write_lists(BitWriter& out, const SliceHeader& header) {
+    const int lists = header.type == SliceType::b ? 2 : 1;
+    const bool longer = header.lists[0].size() > 1 || header.lists[1].size() > 1;
+    out.flag(longer);
+    if (longer)
+        for (int list = 0; list < lists; ++list) out.ue(header.lists[list].size() - 1);
+    for (int list = 0; list < lists; ++list) {
+        out.flag(!header.list_is_default[list]);
+        if (header.list_is_default[list]) continue;
+        ReferenceAge previous = 0;
+        for (const ReferenceAge age : header.lists[list]) {
+            out.ue(age > previous ? 0 : 1);
+            out.ue(std::abs(age - previous) - 1);
+            previous = age;
+        }
+        out.ue(3);  // the end of the modifications
+    }
+}
+
+void write_marking(BitWriter& out, const SliceHeader& header) {
+    if (header.type == SliceType::i) return out.bits(0, 2);  // earlier pictures are shown; not long-term
+    out.flag(!header.dropped.empty());
+    if (header.dropped.empty()) return;
+    for (const ReferenceAge age : header.dropped) {
+        out.ue(1);
+        out.ue(age - 1);
+    }
+    out.ue(0);
+}
+
+std::vector<uint8_t> slice_header_bytes(const SliceHeader& header) {
+    const bool idr = header.type == SliceType::i;
+    BitWriter out;
+    out.ue(0);  // first_mb_in_slice
+    out.ue(static_cast<int>(header.type));
+    out.ue(0);  // pic_parameter_set_id
+    out.bits(header.frame_number, frame_number_bits);
+    if (idr) out.ue(header.idr_id);
+    out.bits(2 * int64_t{header.display_position}, order_count_bits);
+    if (header.type == SliceType::b) out.flag(true);  // direct_spatial_mv_pred_flag
+    if (!idr) write_lists(out, header);
+    if (header.marked) write_marking(out, header);
+    if (!idr) out.ue(header.cabac_init_idc);
+    out.se(header.qp - initial_qp);
+    out.align_with(true);
+    return std::move(out).take();
+}
+
+// Clause 7.4.2.10 limits the bins that a picture may have for its bytes.
+void append_cabac_zero_words(size_t bin_count, Grid grid, std::vector<uint8_t>& nal) {
+    constexpr size_t start_code_bytes = 4;
+    const size_t free_bins = size_t{96} * grid.count();
+    while (3 * bin_count > 32 * (nal.size() - start_code_bytes) + 3 * free_bins) nal.insert(nal.end(), {0, 0, 3});
+}
+
+}  // namespace
+
+std::vector<uint8_t> write_parameter_sets(const Sequence& sequence) {
+    std::vector<uint8_t> out;
+    append_nal(NalType::sps, 3, sps_payload(sequence), out);
+    append_nal(NalType::pps, 3, pps_payload(sequence), out);
+    return out;
+}
+
+std::vector<uint8_t> write_slice(const Sequence& sequence, const SliceHeader& header, std::span<const Bin> bins) {
+    std::vector<uint8_t> payload = slice_header_bytes(header);
+    const size_t bin_count = encode_bins(bins, initial_states(header.type, header.cabac_init_idc, header.qp), payload);
+    const bool idr = header.type == SliceType::i;
+    std::vector<uint8_t> nal;
+    append_nal(idr ? NalType::idr_slice : NalType::slice, idr ? 3 : header.marked ? 2 : 0, payload, nal);
+    append_cabac_zero_words(bin_count, Grid::covering(sequence.format.width, sequence.format.height), nal);
+    return nal;
+}
+
+}  // namespace warp264::h264

@@ -1,0 +1,46 @@
+// Clause 7.3: parameter sets, slice headers and NAL units. Each picture is one slice.
+#pragma once
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "h264/bins.hpp"
+#include "h264/level.hpp"
+#include "h264/macroblock.hpp"
+#include "h264/video_format.hpp"
+
+namespace warp264::h264 {
+
+// What holds for a whole stream.
+struct Sequence {
+    VideoFormat format;
+    Level level{};
+    int buffered_frames = 1;
+    int reorder_depth = 0;
+    int chroma_qp_offset = 0;
+};
+
+// A reference picture is named by how many reference pictures ago it was coded: 1 for the latest.
+using ReferenceAge = int;
+
+struct SliceHeader {
+    SliceType type = SliceType::i;  // An I slice is an IDR picture.
+    bool marked = true;             // as a reference
+    int frame_number = 0;           // marked pictures since the IDR
+    int display_position = 0;       // frames since the IDR
+    int idr_id = 0;
+    std::array<std::vector<ReferenceAge>, 2> lists;
+    std::array<bool, 2> list_is_default{true, true};
+    std::vector<ReferenceAge> dropped;  // stop being references after this picture
+    int cabac_init_idc = 0;
+    int qp = 26;
+};
+
+// The SPS and the PPS, as Annex B.
+std::vector<uint8_t> write_parameter_sets(const Sequence& sequence);
+
+// A whole picture, as Annex B.
+std::vector<uint8_t> write_slice(const Sequence& sequence, const SliceHeader& header, std::span<const Bin> bins);
+
+}  // namespace warp264::h264

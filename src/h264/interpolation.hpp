@@ -1,0 +1,91 @@
+// Clause 8.4.2.2.1: the half samples of a reference picture, a 16x16 tile at a time.
+//
+// Tiles are aligned to the planes, and so lie half a macroblock up and to the left: tile (x, y) needs only samples
+// that are final once macroblock (x, y) is deblocked. There is one more row and column of tiles than of macroblocks.
+#pragma once
+#include "compute/atomics.hpp"
+#include "h264/inter_prediction.hpp"
+
+namespace warp264::h264 {
+
+// The whole samples of a tile, with 2 rows above, 3 below and 4 columns on each side.
+struct InterpolationScratch {
+    static constexpr int rows = 21;
+    static constexpr int words = 6;
+    alignas(8) uint32_t window[rows][words];
+    // The vertical filter's sums for the window's even and odd columns, two to a word, each plus `bias`.
+    alignas(16) uint32_t sums[16][words][2];
+    static constexpr int bias = 2560;
+};
+
+template <class T>
+WARP_FN T six_taps(T a, T b, T c, T d, T e, T f) {
+    return a + f - 5 * (b + e) + 20 * (c + d);
+}
+
+WARP_FN void load_window(const Plane& luma, int tile_x, int tile_y, InterpolationScratch& scratch) {
+    constexpr int words = InterpolationScratch::words;
+    warp::for_each(InterpolationScratch::rows * words, [&](int index) {
+        const int x = 16 * tile_x - 4 + index % words * 4;
+        const int y = 16 * tile_y - 2 + index / words;
+        const int inside_x = std::min(std::max(x, +luma_margin), luma.width - luma_margin - 4);
+        const int inside_y = std::min(std::max(y, +luma_margin), luma.height - luma_margin - 1);
+        const uint32_t word = warp::load_fresh(warp::as<uint32_t>(luma.at(inside_x, inside_y)));
+        scratch.window[index / words][index % words] =
+            x == inside_x ? word : uint32_t(warp::repeat(warp::pixel(word, x < inside_x ? 0 : 3)));
+    });
+}
+
+WARP_FN void filter_columns(InterpolationScratch& scratch) {
+    constexpr int words = InterpolationScratch::words;
+    warp::for_each(16 * words, [&](int index) {
+        const int y = index / words;
+        const int x = index % words;
+        for (int odd = 0; odd < 2; ++odd) {
+            const auto pair = [&](int row) { return scratch.window[y + row][x] >> 8 * odd & warp::even_bytes; };
+            scratch.sums[y][x][odd] =
+                six_taps(pair(0), pair(1), pair(2), pair(3), pair(4), pair(5)) + InterpolationScratch::bias * 0x10001;
+        }
+    });
+}
+
+WARP_CALL void interpolate_tile(const Plane& luma, int tile_x, int tile_y, InterpolationScratch& scratch) {
+    load_window(luma, tile_x, tile_y, scratch);
+    filter_columns(scratch);
+    warp::each([&](warp::Lane lane) {
+        constexpr int bias = InterpolationScratch::bias;
+        const int row = lane / 2;
+        const int word = lane % 2 * 2;
+        int whole[16];
+        int sums[16];
+        WARP_UNROLLED
+        for (int i = 0; i < 16; ++i) {
+            whole[i] = warp::pixel(scratch.window[row + 2][word + i / 4], i % 4);
+            sums[i] = int(scratch.sums[row][word + i / 4][i % 2] >> (i & 2) * 8 & 0xffff);
+        }
+        const auto across = [](const int* v) { return six_taps(v[2], v[3], v[4], v[5], v[6], v[7]); };
+        const int x = 16 * tile_x + 4 * word;
+        const int y = 16 * tile_y + row;
+        const auto store = [&](int plane, auto value) {
+            warp::as<warp::Row>(luma.later(plane).at(x, y)) =
+                warp::make_row([&](int i) { return warp::clip_pixel(value(i)); });
+        };
+        store(1, [&](int i) { return (across(whole + i) + 16) >> 5; });
+        store(2, [&](int i) { return (sums[i + 4] + 16 - bias) >> 5; });
+        store(3, [&](int i) { return (across(sums + i) + 512 - 32 * bias) >> 10; });
+        if (x < luma_margin || y < luma_margin || x >= luma.width - luma_margin || y >= luma.height - luma_margin)
+            store(0, [&](int i) { return whole[i + 4]; });
+    });
+}
+
+// The tiles that a macroblock completes: its own, and those beyond it at the picture's edges.
+WARP_FN void interpolate_after(const Plane& luma, Grid grid, int mb_x, int mb_y, InterpolationScratch& scratch) {
+    for (int y = mb_y; y <= (mb_y + 1 == grid.rows ? mb_y + 1 : mb_y); ++y)
+        for (int x = mb_x; x <= (mb_x + 1 == grid.columns ? mb_x + 1 : mb_x); ++x) interpolate_tile(luma, x, y, scratch);
+}
+
+// With macroblock (x + columns, y + rows) of a reference finished, macroblock (x, y) may point this far right and down.
+constexpr int farthest_right(int columns) { return 4 * (16 * columns - 16); }
+constexpr int farthest_down(int rows) { return 4 * (16 * rows - 9); }
+
+}  // namespace warp264::h264

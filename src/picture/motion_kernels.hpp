@@ -1,0 +1,209 @@
+// Motion between two source pictures, from the smallest level of their pyramids to the largest.
+#pragma once
+#include <cstdlib>
+
+#include "h264/macroblock.hpp"
+#include "h264/motion_prediction.hpp"
+#include "picture/picture.hpp"
+
+namespace warp264::picture {
+
+using h264::make_mv;
+using h264::Mv;
+
+struct Match {
+    Mv mv;     // in quarter samples of the full picture, at every level
+    int cost;  // SAD at the smaller levels, SATD at level 0
+};
+
+// Level 0 has a match for each macroblock, and the others one for each 8x8 block of their plane.
+constexpr h264::Grid blocks_at(h264::Grid grid, int level) {
+    const int shift = std::max(level - 1, 0);
+    return {((grid.columns - 1) >> shift) + 1, ((grid.rows - 1) >> shift) + 1};
+}
+
+struct MotionJob {
+    Picture current;
+    Picture reference;
+    int distance;  // in frames, which sets how far to look
+    Match* matches[pyramid_levels];
+};
+
+WARP_FN int length_of(Mv mv) { return std::abs(mv.x) + std::abs(mv.y); }
+
+WARP_FN Mv nearest_vector(const Match* matches, h264::Grid blocks, int x, int y) {
+    return matches[std::min(std::max(y, 0), blocks.rows - 1) * blocks.columns + std::min(std::max(x, 0), blocks.columns - 1)].mv;
+}
+
+// A warp for each 8x8 block of one of the smaller levels, and a lane for each candidate.
+struct CoarseMotionKernel {
+    const MotionJob* jobs;
+    h264::Grid grid;
+    int level;
+
+    struct Search {
+        h264::Plane reference;
+        warp::Row rows[8];
+        int x, y;
+        Mv expected;  // Vectors here are in samples of this level. Straying from this one costs a little.
+
+        [[nodiscard]] WARP_FN int sad(Mv mv) const {
+            int total = 0;
+            WARP_UNROLLED
+            for (int i = 0; i < 8; ++i) total += warp::sad(rows[i], reference.row(x + mv.x, y + mv.y + i));
+            return total;
+        }
+        [[nodiscard]] WARP_FN int penalty(Mv mv) const { return 6 * warp::bit_width(uint32_t(length_of(mv - expected))); }
+    };
+
+    static constexpr int no_cost = 1 << 20;
+
+    // Looks at every position in strips that are 16 wide.
+    [[nodiscard]] WARP_FN static Mv scan(const Search& search, int distance) {
+        const int strips = distance < 2 ? 1 : distance < 4 ? 2 : distance < 8 ? 3 : 4;
+        const int half_height = 2 + 3 * strips;
+        auto best = warp::map([](warp::Lane) { return Match{Mv{}, no_cost}; });
+        WARP_ROLLED
+        for (int round = 0; round < strips * half_height; ++round)
+            best = warp::map([&](warp::Lane lane) {
+                const Mv mv = make_mv(round % strips * 16 + lane % 16 - 8 * strips, round / strips * 2 + lane / 16 - half_height);
+                const int cost = search.sad(mv) + search.penalty(mv);
+                return cost < best[lane].cost ? Match{mv, cost} : best[lane];
+            });
+        const int winner = warp::lane_of_min(warp::map([&](warp::Lane lane) { return best[lane].cost; }));
+        return warp::broadcast(warp::map([&](warp::Lane lane) { return best[lane].mv; }), winner);
+    }
+
+    // The best of the nine nearest vectors of the smaller level, and zero.
+    [[nodiscard]] WARP_FN Mv inherit(Search& search, const Match* parents) const {
+        const auto candidates = warp::map([&](warp::Lane lane) {
+            if (lane >= 9) return Mv{};
+            const Mv mv = nearest_vector(parents, blocks_at(grid, level + 1), search.x / 16 + lane % 3 - 1, search.y / 16 + lane / 3 - 1);
+            const int half = 2 << level;
+            return make_mv((mv.x + half) >> (level + 2), (mv.y + half) >> (level + 2));
+        });
+        search.expected = warp::broadcast(candidates, 4);
+        const auto costs = warp::map([&](warp::Lane lane) {
+            return lane < 10 ? search.sad(candidates[lane]) + search.penalty(candidates[lane]) : no_cost;
+        });
+        return warp::broadcast(candidates, warp::lane_of_min(costs));
+    }
+
+    // Where between three costs the least lies, taking them for a V, in steps of 1 / `steps`.
+    WARP_FN static int fit(int before, int middle, int after, int steps) {
+        const int slope = std::max(before, after) - middle + 8;
+        if (slope <= 8) return 0;
+        const int offset = std::min((std::abs(before - after) * steps + slope) / (2 * slope), steps / 2);
+        return before > after ? offset : -offset;
+    }
+
+    [[nodiscard]] WARP_FN Match settle(const Search& search, Mv centre) const {
+        const auto at = [&](int lane) { return centre + make_mv(lane % 5 - 2, lane / 5 - 2); };
+        const auto sads = warp::map([&](warp::Lane lane) { return lane < 25 ? search.sad(at(lane)) : no_cost; });
+        const int best = warp::lane_of_min(warp::map([&](warp::Lane lane) { return sads[lane] + search.penalty(at(lane)); }));
+        const int cost = warp::broadcast(sads, best);
+        const int steps = 4 << level;
+        const auto fraction = [&](int place, int stride) {
+            if (place == 0 || place == 4) return 0;
+            return fit(warp::broadcast(sads, best - stride), cost, warp::broadcast(sads, best + stride), steps);
+        };
+        return {make_mv(at(best).x * steps + fraction(best % 5, 1), at(best).y * steps + fraction(best / 5, 5)), cost};
+    }
+
+    WARP_FN void operator()(int index) const {
+        const h264::Grid blocks = blocks_at(grid, level);
+        const MotionJob& job = jobs[index / blocks.count()];
+        const int block = index % blocks.count();
+        Search search{job.reference.luma[level], {}, block % blocks.columns * 8, block / blocks.columns * 8, Mv{}};
+        const h264::Plane current = job.current.luma[level];
+        const warp::Block rows = warp::map([&](warp::Lane lane) { return lane < 8 ? current.row(search.x, search.y + lane) : 0; });
+        WARP_UNROLLED
+        for (int i = 0; i < 8; ++i) search.rows[i] = warp::broadcast(rows, i);
+        const Mv centre = level == pyramid_levels - 1 ? scan(search, job.distance) : inherit(search, job.matches[level + 1]);
+        const Match match = settle(search, centre);
+        warp::once([&] { job.matches[level][block] = match; });
+    }
+};
+
+// Eight samples moved by `mv`, interpolated linearly.
+WARP_FN warp::Row moved_row(const h264::Plane& plane, int x, int y, Mv mv) {
+    const auto across = [&](int line) {
+        const int left = x + (mv.x >> 2);
+        return warp::blend(plane.row(left, line), plane.row(left + 1, line), 16 * (mv.x & 3));
+    };
+    const int top = y + (mv.y >> 2);
+    return (mv.y & 3) == 0 ? across(top) : warp::blend(across(top), across(top + 1), 16 * (mv.y & 3));
+}
+
+WARP_FN warp::Block moved_block(const h264::Plane& plane, int mb_x, int mb_y, Mv mv) {
+    return warp::map([&](warp::Lane lane) {
+        return moved_row(plane, 16 * mb_x + warp::block_x(lane), 16 * mb_y + warp::block_y(lane), mv);
+    });
+}
+
+// Calls visit(mv) once for each different vector among the lanes in the mask `offered`.
+template <class Visit>
+WARP_FN void for_each_distinct(const warp::Lanes<Mv>& vectors, uint32_t offered, Visit visit) {
+    while (offered != 0) {
+        const Mv mv = warp::broadcast(vectors, warp::lowest_bit(offered));
+        offered &= ~warp::ballot([&](warp::Lane lane) { return vectors[lane] == mv; });
+        visit(mv);
+    }
+}
+
+// Left, right, up and down.
+constexpr Mv diamond(int direction, int step) {
+    const int move = direction % 2 == 0 ? -step : step;
+    return direction < 2 ? make_mv(move, 0) : make_mv(0, move);
+}
+
+// A warp for each macroblock at full size.
+struct FineMotionKernel {
+    const MotionJob* jobs;
+    h264::Grid grid;
+
+    WARP_FN void operator()(int index) const {
+        const MotionJob& job = jobs[index / grid.count()];
+        const int block = index % grid.count();
+        const int x = block % grid.columns;
+        const int y = block / grid.columns;
+        const h264::Plane reference = job.reference.luma[0];
+        const warp::Block source = load_luma(job.current.luma[0], x, y);
+        const auto near = warp::map([&](warp::Lane lane) {
+            const Mv step = lane < 4 ? diamond(lane, 1) : Mv{};
+            return lane < 5 ? nearest_vector(job.matches[1], grid, x + step.x, y + step.y) : Mv{};
+        });
+        const Mv own = warp::broadcast(near, 4);
+        const Mv left = warp::broadcast(near, 0);
+        const Mv top = warp::broadcast(near, 2);
+        const Mv expected = make_mv(h264::median(own.x, left.x, top.x), h264::median(own.y, left.y, top.y));
+        Match best{Mv{}, 0};
+        int least = INT32_MAX;
+        const auto visit = [&](Mv mv) {
+            const int cost = warp::satd(source, moved_block(reference, x, y, mv));
+            const int total = cost + 12 * warp::bit_width(uint32_t(length_of(mv - expected)));
+            if (total < least) {
+                least = total;
+                best = {mv, cost};
+            }
+        };
+        const uint32_t unlike_own = warp::ballot([&](warp::Lane lane) { return lane < 4 && length_of(near[lane] - own) > 2; });
+        for_each_distinct(near, unlike_own | 0x30, visit);
+        WARP_ROLLED
+        for (int axis = 0; axis < 2; ++axis) {
+            // Walks along one axis for as long as that helps.
+            Mv step = diamond(2 * axis, 1);
+            WARP_ROLLED
+            for (int tries = 0; tries < 4; ++tries) {
+                const Mv from = best.mv;
+                visit(from + step);
+                if (best.mv != from) continue;
+                if (tries > 0) break;
+                step = Mv{} - step;
+            }
+        }
+        warp::once([&] { job.matches[0][block] = best; });
+    }
+};
+
+}  // namespace warp264::picture

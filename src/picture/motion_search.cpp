@@ -1,0 +1,26 @@
+#include "picture/motion_search.hpp"
+
+#include "compute/launch.hpp"
+
+namespace warp264::picture {
+
+void MotionSearch::run(compute::Stream& stream, std::vector<MotionJob>& jobs, int finest_level) {
+    size_t per_job = 0;
+    for (int level = finest_level; level < pyramid_levels; ++level) per_job += blocks_at(grid_, level).count();
+    Match* next = matches_.reserve(per_job * jobs.size());
+    for (MotionJob& job : jobs)
+        for (int level = finest_level; level < pyramid_levels; ++level) {
+            job.matches[level] = next;
+            next += blocks_at(grid_, level).count();
+        }
+    const MotionJob* on_device = jobs_.upload(stream, jobs);
+    for (int level = pyramid_levels - 1; level >= finest_level; --level) {
+        const int warps = static_cast<int>(jobs.size()) * blocks_at(grid_, level).count();
+        if (level > 0)
+            compute::launch(stream, warps, CoarseMotionKernel{on_device, grid_, level});
+        else
+            compute::launch(stream, warps, FineMotionKernel{on_device, grid_});
+    }
+}
+
+}  // namespace warp264::picture

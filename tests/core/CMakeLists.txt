@@ -1,0 +1,5 @@
+file(GLOB core_test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(warp264_core_tests ${core_test_sources})
+target_link_libraries(warp264_core_tests PRIVATE warp264_core PkgConfig::FFMPEG GTest::gtest_main)
+gtest_discover_tests(warp264_core_tests TEST_FILTER "-Long*" DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(warp264_core_tests TEST_FILTER "Long*" DISCOVERY_TIMEOUT 60 PROPERTIES LABELS long)
