@@ -9,6 +9,10 @@
 namespace warp264::media {
 namespace {
 
+constexpr double longest_reordering = 5;  // seconds
+
+bool is_broadcast(const AVFormatContext& format) { return (format.iformat->flags & AVFMT_TS_DISCONT) != 0; }
+
 std::span<AVStream*> streams_of(const AVFormatContext& format) { return {format.streams, format.nb_streams}; }
 
 // Only these are carried over: the others describe the old encoding, or may say where the video was shot.
@@ -77,7 +81,7 @@ Input::Input(const std::filesystem::path& path, Warnings& warnings) : warnings_(
     choose_tracks();
     tags_ = kept_tags(format_->metadata);
     if (format_->duration > 0) seconds_ = to_seconds(format_->duration, from_av(microseconds));
-    timeline_ = Timeline(tracks_.size(), start_time(), (format_->iformat->flags & AVFMT_TS_DISCONT) != 0);
+    timeline_ = Timeline(tracks_.size(), start_time(), is_broadcast(*format_));
 }
 
 void Input::open(const std::filesystem::path& path) {
@@ -131,6 +135,11 @@ void Input::retime(Packet& packet) {
     const int64_t limit = std::min(av_rescale_q(int64_t{1} << 52, microseconds, base), int64_t{1} << 60);
     for (int64_t* time : {&data.pts, &data.dts})
         if (limit > 0 && (*time > limit || *time < -limit)) *time = AV_NOPTS_VALUE;
+
+    // Bad reception can put one frame hours ahead, and every later frame would then have to follow it.
+    if (is_broadcast(*format_) && data.pts != AV_NOPTS_VALUE && data.dts != AV_NOPTS_VALUE &&
+        std::abs(to_seconds(data.pts - data.dts, from_av(base))) > longest_reordering)
+        data.pts = data.dts;
 
     std::optional<int64_t> dts;
     if (data.dts != AV_NOPTS_VALUE) dts = av_rescale_q(data.dts, base, microseconds);

@@ -27,6 +27,11 @@ class Timing(ProgramTest):
         self.transcode("in.ts")
         self.assert_times(frame_times("out.mp4"), [n / 25 for n in range(50)])
 
+    def test_one_corrupt_time_does_not_move_the_other_frames(self):
+        ffmpeg(f"{picture()} {H264} -bsf:v setts=pts=PTS+eq(N\\,10)*900000000:dts=DTS in.ts")
+        self.transcode("in.ts")
+        self.assert_times(frame_times("out.mp4")[15:], [n / 25 for n in range(15, 25)])
+
     def test_a_single_frame_keeps_its_length(self):
         ffmpeg(f"{picture(0.2, rate=5)} {H264} in.mp4")
         self.assertEqual(self.transcode("in.mp4")["frames"], 1)
