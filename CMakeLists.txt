@@ -25,9 +25,7 @@ if(WARP264_TESTS)
     include(GoogleTest)
     add_subdirectory(tests)
     add_subdirectory(tests/core)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/bench/encoder_speed.cpp)
-        add_executable(warp264_encoder_speed bench/encoder_speed.cpp)
-        target_link_libraries(warp264_encoder_speed
-            PRIVATE warp264_core warp264_media CLI11::CLI11 nlohmann_json::nlohmann_json)
-    endif()
+    add_executable(warp264_encoder_speed bench/encoder_speed.cpp)
+    target_link_libraries(warp264_encoder_speed
+        PRIVATE warp264_core warp264_media CLI11::CLI11 nlohmann_json::nlohmann_json)
 endif()
