@@ -23,6 +23,9 @@ struct Settings {
     int64_t expected_frames = 0;     // Lets a bitrate be met more closely. 0 if unknown; it may be wrong.
     int keyframe_interval = 250;     // at most, in frames
     int b_frames = max_b_frames;     // at most, in a row
+
+    // Bytes of device memory. It changes the speed, never the result. Unset, it follows from what is free.
+    std::optional<int64_t> memory_budget;
 };
 
 // Throws std::invalid_argument, naming the setting and its valid range.

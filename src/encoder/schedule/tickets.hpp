@@ -25,7 +25,13 @@ struct TicketCounts {
 struct WavefrontReport {
     static constexpr int slots = 1024;
     static constexpr uint32_t tickets_per_report = 32;
-    uint32_t taken;
+    static constexpr uint32_t reports = Ticket::ring_size / tickets_per_report;
+
+    // Whoever takes the last of a run of tickets writes the count so far. Writes can overtake each other, so each
+    // has a place of its own.
+    [[nodiscard]] constexpr uint32_t& taken_report(uint32_t count) { return taken[count / tickets_per_report % reports]; }
+
+    uint32_t taken[reports];
     uint32_t frame_done[slots];
 };
 

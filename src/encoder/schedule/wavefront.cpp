@@ -99,8 +99,8 @@ void Wavefront::admit(TaskPointer task) {
 
 // Tickets are issued late, so that frames which come in the meantime can still take their turn among these.
 void Wavefront::top_up() {
-    const uint32_t reported = std::atomic_ref(report_[0].taken).load();
-    if (int32_t(reported - taken_) > 0) taken_ = reported;
+    constexpr uint32_t run = WavefrontReport::tickets_per_report;
+    while (std::atomic_ref(report_[0].taken_report(taken_ + run)).load() == taken_ + run) taken_ += run;
     const uint32_t reserve = std::max<uint32_t>(warps_, 4 * WavefrontReport::tickets_per_report);
     const uint32_t untaken = issued_ - taken_;
     if (untaken > reserve / 2 || next_rows_.empty()) return;

@@ -103,7 +103,8 @@ struct WavefrontKernel {
                 const int64_t number = take_ticket();
                 if (number == no_ticket) return leave;
                 warp::acquire(counts->issued);  // The cache may hold an earlier frame that used the same buffers.
-                if (number % WavefrontReport::tickets_per_report == 0) warp::release_to_host(report->taken, uint32_t(number));
+                const auto taken = uint32_t(number + 1);
+                if (taken % WavefrontReport::tickets_per_report == 0) warp::release_to_host(report->taken_report(taken), taken);
                 return warp::load_fresh(warp::as<uint32_t>(&ring[number % Ticket::ring_size]));
             });
             if (word == leave) return;

@@ -1,0 +1,118 @@
+// The speed of the encoder alone: pictures that are already in the device's memory go in, and packets come out.
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+
+#include "compute/buffer.hpp"
+#include "compute/stopwatch.hpp"
+#include "encoder/encoder.hpp"
+#include "media/clip.hpp"
+
+namespace {
+
+using namespace warp264;
+
+struct Options {
+    std::string file;
+    bool on_cpu = false;
+    size_t distinct_frames = 300;
+    int frames = 6000;
+    std::vector<std::string> presets{"medium"};
+    std::vector<std::string> rates{"4M"};
+};
+
+struct Pictures {
+    compute::Buffer<uint8_t> memory;
+    std::vector<picture::View> views;
+};
+
+Pictures upload(compute::Device& device, const media::Clip& clip) {
+    const auto& format = clip.format;
+    Pictures pictures{{device, clip.frames.size() * format.width * format.height * 3 / 2}, {}};
+    const auto stream = device.make_stream();
+    uint8_t* next = pictures.memory.data();
+    for (const media::Frame& frame : clip.frames) {
+        const picture::View from = frame.view();
+        picture::View& to = pictures.views.emplace_back();
+        to.on_device = true;
+        for (int plane = 0; plane < 3; ++plane) {
+            const int shrink = plane == 0 ? 1 : 2;
+            to.planes[plane] = next;
+            to.pitches[plane] = format.width / shrink;
+            stream->copy_rows(next, to.pitches[plane], from.planes[plane], from.pitches[plane], to.pitches[plane], format.height / shrink);
+            next += to.pitches[plane] * (format.height / shrink);
+        }
+    }
+    stream->wait();
+    return pictures;
+}
+
+// From before the encoder is made, so with its allocations, to its last packet.
+nlohmann::json measure(compute::Device& device, const encoder::Settings& settings, const Pictures& pictures) {
+    size_t bytes = 0;
+    size_t digest = 0;
+    const auto count = [&](encoder::Packet&& packet) {
+        bytes += packet.bytes.size();
+        digest = 31 * digest + std::hash<std::string_view>{}({reinterpret_cast<const char*>(packet.bytes.data()), packet.bytes.size()});
+    };
+    const auto producer = device.make_stream();
+    compute::Stopwatch watch;
+    std::optional<encoder::Encoder> encoder;
+    {
+        const compute::Stopwatch::Lap lap(watch);
+        encoder.emplace(device, settings, encoder::Output{count});
+        for (int64_t frame = 0; frame < settings.expected_frames; ++frame)
+            encoder->send(pictures.views[frame % pictures.views.size()], frame, 1, producer.get());
+        encoder->finish();
+    }
+    const double frames = double(settings.expected_frames);
+    const auto [rate_frames, rate_seconds] = settings.format.frame_rate;
+    nlohmann::json result{{"fps", std::lround(frames / watch.seconds())},
+                          {"kbit_per_second", std::lround(8e-3 * double(bytes) / frames * rate_frames / rate_seconds)},
+                          {"digest", fmt::format("{:016x}", digest)}};
+    for (const auto& [stage, seconds] : encoder->stage_times()) result["stage_ms"][stage] = std::lround(1000 * seconds);
+    return result;
+}
+
+void run(const Options& options) {
+    const auto device = options.on_cpu ? compute::open_cpu() : compute::open_cuda(0);
+    const media::Clip clip = media::read_clip(options.file, options.distinct_frames);
+    const Pictures pictures = upload(*device, clip);
+    for (const std::string& preset : options.presets)
+        for (const std::string& rate : options.rates) {
+            encoder::Settings settings;
+            settings.format = clip.format;
+            settings.expected_frames = options.frames;
+            settings.preset = preset == "fast" ? encoder::Preset::fast : preset == "slow" ? encoder::Preset::slow : encoder::Preset::medium;
+            if (rate.ends_with('M'))
+                settings.bitrate = std::llround(1e6 * std::stod(rate));
+            else
+                settings.crf = std::stod(rate);
+            nlohmann::json result = measure(*device, settings, pictures);
+            result.update({{"device", device->name()}, {"preset", preset}, {"rate", rate}});
+            fmt::print("{}\n", result.dump());
+            std::fflush(stdout);
+        }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    Options options;
+    CLI::App app("Times warp264's encoder alone. Prints a line of JSON for each preset and rate.");
+    app.option_defaults()->always_capture_default();
+    app.add_option("FILE", options.file)->required();
+    app.add_flag("--cpu", options.on_cpu, "Use CPU threads, not the first GPU");
+    app.add_option("--distinct", options.distinct_frames, "How many of the file's frames to use")->check(CLI::PositiveNumber);
+    app.add_option("--frames", options.frames, "How many to encode, going round")->check(CLI::PositiveNumber);
+    app.add_option("--preset", options.presets)->check(CLI::IsMember({"fast", "medium", "slow"}));
+    app.add_option("--rate", options.rates, "A CRF, or megabits a second with an M");
+    CLI11_PARSE(app, argc, argv);
+    try {
+        run(options);
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "{}\n", error.what());
+        return 1;
+    }
+}
