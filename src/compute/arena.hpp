@@ -13,17 +13,18 @@ namespace warp264::compute {
 // it for few, growing blocks. Safe to share between threads.
 class Arena {
 public:
-    explicit Arena(Device& device, Memory memory = Memory::device) : device_(device), memory_(memory) {}
+    // Up to `largest_block` bytes may be held before they are needed.
+    explicit Arena(Device& device, Memory memory = Memory::device, size_t largest_block = 0)
+        : device_(device), memory_(memory), largest_block_(largest_block) {}
 
     template <class T>
     T* take(size_t count) {
         constexpr size_t alignment = 256;
-        constexpr size_t largest_block = size_t{256} << 20;
         const size_t bytes = (count * sizeof(T) + alignment - 1) / alignment * alignment;
         const std::lock_guard lock(mutex_);
         if (bytes > free_.size()) {
             // On the CPU, an allocation for each array lets the sanitizers see its ends.
-            const size_t block = device_.is_cuda() ? std::max(bytes, std::min(taken_, largest_block)) : bytes;
+            const size_t block = device_.is_cuda() ? std::max(bytes, std::min(taken_, largest_block_)) : bytes;
             free_ = {blocks_.emplace_back(device_, block, memory_).data(), block};
         }
         auto* items = reinterpret_cast<T*>(free_.data());
@@ -35,6 +36,7 @@ public:
 private:
     Device& device_;
     Memory memory_;
+    size_t largest_block_;
     std::mutex mutex_;
     std::vector<Buffer<uint8_t>> blocks_;
     std::span<uint8_t> free_;

@@ -41,6 +41,12 @@ WARP_FN void release(T& counter, T value) {
     Atomic<T>(counter).store(value, cuda::memory_order_release);
 }
 
+// Replaces `expected` by `value` and acquires, unless the word has changed.
+template <class T>
+WARP_FN bool claim(T& word, T expected, T value) {
+    return Atomic<T>(word).compare_exchange_strong(expected, value, cuda::memory_order_acquire, cuda::memory_order_relaxed);
+}
+
 // For a flag in mapped memory.
 template <class T>
 WARP_FN void release_to_host(T& flag, T value) {
@@ -50,8 +56,7 @@ WARP_FN void release_to_host(T& flag, T value) {
 
 WARP_FN uint32_t load_fresh(const uint32_t& word) { return poll(const_cast<uint32_t&>(word)); }
 
-WARP_FN void pause_briefly() { __nanosleep(1000); }
-WARP_FN void pause_idle() { __nanosleep(40000); }
+WARP_FN void pause() { __nanosleep(8000); }
 
 #else
 
@@ -76,14 +81,18 @@ WARP_FN void release(T& counter, T value) {
 }
 
 template <class T>
+WARP_FN bool claim(T& word, T expected, T value) {
+    return std::atomic_ref(word).compare_exchange_strong(expected, value);
+}
+
+template <class T>
 WARP_FN void release_to_host(T& flag, T value) {
     release(flag, value);
 }
 
 WARP_FN uint32_t load_fresh(const uint32_t& word) { return word; }
 
-inline void pause_briefly() { std::this_thread::sleep_for(std::chrono::microseconds(20)); }
-inline void pause_idle() { std::this_thread::sleep_for(std::chrono::microseconds(200)); }
+inline void pause() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
 
 #endif
 

@@ -42,6 +42,7 @@ public:
     [[nodiscard]] std::string id() const override { return "cpu"; }
     [[nodiscard]] std::string name() const override { return "CPU"; }
     [[nodiscard]] int processors() const override { return threads_; }
+    [[nodiscard]] size_t free_memory() const override { return SIZE_MAX; }
     [[nodiscard]] void* cuda_context() const override { return nullptr; }
     std::unique_ptr<Stream> make_stream() override { return std::make_unique<CpuStream>(threads_); }
     void* allocate(size_t bytes, Memory /*memory*/) override { return ::operator new(bytes, alignment); }

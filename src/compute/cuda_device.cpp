@@ -84,6 +84,13 @@ public:
     [[nodiscard]] std::string id() const override { return fmt::format("cuda:{}", index_); }
     [[nodiscard]] std::string name() const override { return properties_.name; }
     [[nodiscard]] int processors() const override { return properties_.multiProcessorCount; }
+    [[nodiscard]] size_t free_memory() const override {
+        select(index_);
+        size_t free = 0;
+        size_t total = 0;
+        check(cudaMemGetInfo(&free, &total), "measure the GPU's memory");
+        return free;
+    }
     [[nodiscard]] void* cuda_context() const override { return context_; }
     std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(index_); }
 

@@ -48,6 +48,9 @@ public:
     // The GPU's multiprocessors, or the CPU's threads.
     [[nodiscard]] virtual int processors() const = 0;
 
+    // Bytes that could be allocated now. The CPU gives SIZE_MAX.
+    [[nodiscard]] virtual size_t free_memory() const = 0;
+
     // The primary CUcontext, for libraries that work on the same GPU, or null on the CPU.
     [[nodiscard]] virtual void* cuda_context() const = 0;
     [[nodiscard]] bool is_cuda() const { return cuda_context() != nullptr; }

@@ -76,18 +76,24 @@ WARP_FN uint32_t bilinear_word(Row upper, Row lower, int fx, int fy) {
 // Memory read by `load_unaligned` needs this many bytes after its last pixel.
 inline constexpr int load_slack = 16;
 
+// Pixels 0 to 7, and 1 to 8.
+struct RowPair {
+    Row first;
+    Row second;
+};
+
 #ifdef __CUDACC__
 
-WARP_FN Row load_unaligned(const uint8_t* pixels) {
+WARP_FN RowPair load_nine(const uint8_t* pixels) {
     const auto address = reinterpret_cast<uintptr_t>(pixels);
-    const auto* pairs = reinterpret_cast<const uint2*>(address & ~uintptr_t{7});
-    __builtin_assume(__isGlobal(pairs));
-    const uint2 first = pairs[0], second = pairs[1];
-    const bool late = (address & 4) != 0;
-    const uint32_t low = late ? first.y : first.x, middle = late ? second.x : first.y;
-    const uint32_t high = late ? second.y : second.x, shift = uint32_t(address) * 8;
-    return join(__funnelshift_r(low, middle, shift), __funnelshift_r(middle, high, shift));
+    const auto* words = reinterpret_cast<const uint32_t*>(address & ~uintptr_t{3});
+    __builtin_assume(__isGlobal(words));
+    const uint32_t low = words[0], middle = words[1], high = words[2], shift = uint32_t(address) % 4 * 8;
+    return {join(__funnelshift_r(low, middle, shift), __funnelshift_r(middle, high, shift)),
+            join(__funnelshift_rc(low, middle, shift + 8), __funnelshift_rc(middle, high, shift + 8))};
 }
+
+WARP_FN Row load_unaligned(const uint8_t* pixels) { return load_nine(pixels).first; }
 
 // Rounds up.
 WARP_FN Row average(Row a, Row b) {
@@ -130,6 +136,8 @@ WARP_FN Row load_unaligned(const uint8_t* pixels) {
     std::memcpy(&row, pixels, sizeof row);
     return row;
 }
+
+WARP_FN RowPair load_nine(const uint8_t* pixels) { return {load_unaligned(pixels), load_unaligned(pixels + 1)}; }
 
 WARP_FN Row average(Row a, Row b) { return (a | b) - (((a ^ b) & 0xfefefefefefefefe) >> 1); }
 

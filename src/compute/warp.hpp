@@ -8,6 +8,10 @@
 #include <bit>
 #include <cstdint>
 
+#if defined(__CUDACC__) || !defined(K)  // EXPERIMENT
+#undef K
+#define K(n, d) (d)
+#endif
 #ifdef __CUDACC__
 #define WARP_FN __device__ __forceinline__
 #define WARP_CALL inline __device__ __noinline__  // For large functions with several callers: code must fit the cache.
@@ -205,6 +209,31 @@ WARP_FN Lanes<T> group_sum(Lanes<T> lanes) {
     }
 #endif
     return lanes;
+}
+
+// Lane n of each aligned group of `size` lanes receives values[n], combined over the group's lanes.
+// That takes size - 1 shuffles, where combining each value by itself would take size * log2(size).
+template <int size, class Combine>
+WARP_FN Lanes<int> combine_each(Lanes<int> (&values)[size], Combine combine) {
+#ifdef __CUDACC__
+    WARP_UNROLLED
+    for (int span = size / 2; span > 0; span /= 2) {
+        const bool upper = (this_lane() & span) != 0;
+        WARP_UNROLLED
+        for (int i = 0; i < span; ++i) {
+            const int low = values[i].value, high = values[i + span].value;
+            values[i].value = combine(upper ? high : low, __shfl_xor_sync(all_lanes, upper ? low : high, span));
+        }
+    }
+    return values[0];
+#else
+    return map([&](Lane lane) {
+        const int* group = &values[lane % size].value[lane & -size];
+        int result = group[0];
+        for (int i = 1; i < size; ++i) result = combine(result, group[i]);
+        return result;
+    });
+#endif
 }
 
 // The lane with the least value, the first among equals. Values must fit in 27 bits.

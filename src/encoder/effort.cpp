@@ -19,7 +19,7 @@ Effort effort_for(Preset preset, Tune tune) {
         .intra_4x4 = by_preset(false, true, true),
         .adaptive_qp_q8 = tune == Tune::psnr ? 0 : 256,
         .texture_weight_q4 = tune == Tune::visual ? 6 : 0,
-        .chroma_qp_offset = 0,
+        .chroma_qp_offset = tune == Tune::ssim ? 0 : -2,
     };
 }
 

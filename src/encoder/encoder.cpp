@@ -1,56 +1,40 @@
 #include "encoder/encoder.hpp"
 
-#include <cmath>
 #include <utility>
 
 #include "compute/crew.hpp"
 #include "encoder/director.hpp"
 #include "encoder/lookahead/lookahead.hpp"
+#include "encoder/memory_plan.hpp"
+#include "encoder/sequence.hpp"
 #include "picture/importer.hpp"
 
 namespace warp264::encoder {
-namespace {
-
-// The bitrate that the level must allow.
-int64_t peak_bitrate(const Settings& settings) {
-    if (settings.bitrate) return 2 * *settings.bitrate;
-    constexpr double busy_bits_per_pixel_at_crf_23 = 0.38;
-    const h264::VideoFormat& format = settings.format;
-    const double pixel_rate = 1.0 * format.width * format.height * format.frame_rate.numerator / format.frame_rate.denominator;
-    return std::llround(std::min(1e12, pixel_rate * busy_bits_per_pixel_at_crf_23 * std::exp2((23 - settings.crf) / 7)));
-}
-
-h264::Sequence make_sequence(const Settings& settings, const Effort& effort, const GopPlanner& planner) {
-    const auto level = h264::lowest_level(settings.format, planner.buffered_frames(), peak_bitrate(settings));
-    if (!level) throw std::invalid_argument("no level of H.264 holds these pictures");
-    return {settings.format, *level, planner.buffered_frames(), planner.reorder_depth(), effort.chroma_qp_offset};
-}
-
-}  // namespace
 
 class Encoder::Pipeline {
 public:
     Pipeline(compute::Device& device, const Settings& settings, Output output)
         : effort_(effort_for(settings.preset, settings.tune)),
-          planner_(settings.b_frames, effort_.references),
-          sequence_(make_sequence(settings, effort_, planner_)),
+          planner_(settings.most_b_frames(), effort_.references),
+          sequence_(choose_sequence(settings, effort_, planner_)),
           parameter_sets_(h264::write_parameter_sets(sequence_)),
-          arena_(device),
+          memory_(plan_memory(device, settings)),
+          arena_(device, compute::Memory::device, memory_.block_bytes),
           sources_([this, grid = h264::Grid::covering(settings.format.width, settings.format.height)] {
               return SourceBuffers{picture::Picture::in(arena_.take<uint8_t>(picture::Picture::bytes(grid)), grid),
                                    arena_.take<BlockAnalysis>(grid.count())};
-          }),
+          }, memory_.sources),
           importer_(device, arena_, settings.format.width, settings.format.height),
           analysis_stream_(device.make_stream()),
           lookahead_(arena_, *analysis_stream_, settings, effort_, planner_),
-          director_(device, arena_, settings, sequence_, effort_, std::move(output)),
+          director_(device, arena_, settings, sequence_, effort_, memory_.frames_under_way, std::move(output)),
           crew_([this] {
+              sources_.cancel();
               imported_.cancel();
-              segments_.cancel();
               director_.cancel();
           }) {
         crew_.start([this] { look_ahead(); });
-        crew_.start([this] { director_.run(segments_); });
+        crew_.start([this] { director_.run(); });
         director_.coder().start(crew_);
     }
 
@@ -66,9 +50,9 @@ public:
             Frame frame;
             frame.pts = pts;
             frame.duration = duration;
+            frame.source = sources_.take();
             {
                 const compute::Stopwatch::Lap lap(importing_);
-                frame.source = sources_.take();
                 importer_.import(picture, frame.source->picture, producer);
             }
             imported_.push(std::move(frame));
@@ -85,10 +69,9 @@ public:
         times.insert(times.begin(), {{"import", importing_.seconds()}, {"lookahead", analysing_.seconds()}});
         return times;
     }
+    [[nodiscard]] std::shared_ptr<const Survey> survey() const { return director_.survey(); }
 
 private:
-    static constexpr size_t frames_per_batch = 16;
-
     template <class Work>
     auto timed(Work work) {
         const compute::Stopwatch::Lap lap(analysing_);
@@ -98,8 +81,8 @@ private:
     void look_ahead() {
         for (bool more = true; more;) {
             std::vector<Frame> frames;
-            while (more && frames.size() < frames_per_batch) {
-                std::vector<Frame> some = imported_.pop_some(2 * frames_per_batch - frames.size());
+            while (more && frames.size() < memory_.batch_frames) {
+                std::vector<Frame> some = imported_.pop_some(2 * memory_.batch_frames - frames.size());
                 more = !some.empty();
                 std::ranges::move(some, std::back_inserter(frames));
             }
@@ -108,23 +91,23 @@ private:
                 lookahead_.add(std::move(frames));
                 if (!more) lookahead_.end_input();
             });
-            while (std::optional<Segment> segment = timed([&] { return lookahead_.next_segment(); })) segments_.push(std::move(*segment));
+            while (std::optional<Segment> segment = timed([&] { return lookahead_.next_segment(); })) director_.add(std::move(*segment));
         }
-        segments_.close();
+        director_.end_input();
     }
 
     Effort effort_;
     GopPlanner planner_;
     h264::Sequence sequence_;
     std::vector<uint8_t> parameter_sets_;
+    MemoryPlan memory_;
     compute::Arena arena_;
     compute::Pool<SourceBuffers> sources_;
     picture::Importer importer_;
     std::unique_ptr<compute::Stream> analysis_stream_;
     Lookahead lookahead_;
     Director director_;
-    compute::Queue<Frame> imported_{2 * frames_per_batch};
-    compute::Queue<Segment> segments_{1};
+    compute::Queue<Frame> imported_{memory_.sources};
     compute::Stopwatch importing_;
     compute::Stopwatch analysing_;
     std::optional<int64_t> last_pts_;
@@ -143,6 +126,8 @@ const std::vector<uint8_t>& Encoder::parameter_sets() const { return pipeline_->
 int Encoder::reorder_depth() const { return pipeline_->reorder_depth(); }
 void Encoder::finish() { pipeline_->finish(); }
 std::vector<StageTime> Encoder::stage_times() const { return pipeline_->stage_times(); }
+
+std::shared_ptr<const Survey> Encoder::survey() const { return pipeline_->survey(); }
 
 void Encoder::send(const picture::View& picture, int64_t pts, int64_t duration, compute::Stream* producer) {
     pipeline_->send(picture, pts, duration, producer);

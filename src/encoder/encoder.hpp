@@ -38,7 +38,7 @@ struct StageTime {
 // throws, it can only be destroyed. Destroying it before `finish` abandons the frames that it holds.
 class Encoder {
 public:
-    // Throws what `validate` throws. The device must outlive the encoder.
+    // Throws std::invalid_argument at settings that are wrong or cannot be met. The device must outlive the encoder.
     Encoder(compute::Device& device, const Settings& settings, Output output);
     ~Encoder();
     Encoder(const Encoder&) = delete;
@@ -59,6 +59,10 @@ public:
     void finish();
 
     [[nodiscard]] std::vector<StageTime> stage_times() const;
+
+    // After `finish`, for Settings::survey in a second pass. Null under a CRF, and for videos so long that one pass
+    // meets the bitrate.
+    [[nodiscard]] std::shared_ptr<const Survey> survey() const;
 
 private:
     class Pipeline;

@@ -2,6 +2,7 @@
 #pragma once
 #include <array>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "encoder/lookahead/block_analysis.hpp"
@@ -26,27 +27,41 @@ struct FramePlan {
     [[nodiscard]] h264::SliceType type() const { return header.type; }
 };
 
+// What rate control knows of a frame before it is coded.
+struct FrameOutlook {
+    h264::SliceType type;
+    double seconds;  // from its decoding to that of the next frame
+    std::array<int, FrameSummary::cost_classes> by_cost;
+    double weight = 1;  // how much larger than typical it is known to be
+};
+
+// The frames that the lookahead saw at one time, in coding order.
+struct Sight {
+    int64_t first_coding_number;
+    std::vector<FrameOutlook> frames;
+    bool reaches_the_end;
+};
+
 struct Frame {
     int64_t pts = 0;
     int64_t duration = 0;
     std::shared_ptr<SourceBuffers> source;
+
+    // Set by the lookahead.
     FramePlan plan;
     int64_t coding_number = 0;
     int64_t dts = 0;
+    double seconds = 0;
     FrameSummary summary{};
-};
+    std::shared_ptr<const Sight> sight;
 
-// What rate control knows of a frame before it is coded.
-struct FrameOutlook {
-    h264::SliceType type;
-    FrameSummary summary;
+    // Itself, and those after it as far as the lookahead saw.
+    [[nodiscard]] std::span<const FrameOutlook> outlooks() const {
+        return std::span(sight->frames).subspan(coding_number - sight->first_coding_number);
+    }
 };
 
 // Whole pyramids in coding order: the unit in which frames leave the lookahead.
-struct Segment {
-    std::vector<Frame> frames;
-    std::vector<FrameOutlook> upcoming;
-    bool sees_the_end = false;  // `upcoming` holds all the frames that are left
-};
+using Segment = std::vector<Frame>;
 
 }  // namespace warp264::encoder

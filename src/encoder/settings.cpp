@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "h264/level.hpp"
@@ -13,6 +14,10 @@ template <class T>
 void require_range(const char* name, T value, T least, T most) {
     if (!(value >= least && value <= most))
         throw std::invalid_argument(fmt::format("{} must be from {} to {}, not {}", name, least, most, value));
+}
+
+void require(bool condition, const char* rule) {
+    if (!condition) throw std::invalid_argument(rule);
 }
 
 void validate(const h264::VideoFormat& format) {
@@ -31,19 +36,37 @@ void validate(const h264::VideoFormat& format) {
     require_range("the transfer characteristics", format.colour.transfer, 0, 255);
     require_range("the colour matrix", format.colour.matrix, 0, 255);
     require_range("the chroma location", format.colour.chroma_location, 0, 5);
-    if (!h264::lowest_level(format, 1, 0))
+    if (!h264::levels().back().holds_pictures(format, 1))
         throw std::invalid_argument(fmt::format("{}x{} is too large for H.264, whose highest level holds 8192x4320",
                                                 format.width, format.height));
 }
 
 }  // namespace
 
+void validate_choices(const Settings& settings) {
+    require_range("the CRF", settings.crf, min_crf, max_crf);
+    constexpr int64_t least_bits = 1'000;
+    const int64_t most_bits = h264::levels().back().max_bitrate(settings.profile);
+    if (settings.bitrate) require_range("the bitrate", *settings.bitrate, least_bits, most_bits);
+    if (settings.max_bitrate) require_range("the maximum bitrate", *settings.max_bitrate, settings.bitrate.value_or(least_bits), most_bits);
+    if (settings.buffer_bits) require_range("the buffer size", *settings.buffer_bits, least_bits, most_bits);
+    if (settings.constant_bitrate) {
+        require(settings.bitrate.has_value(), "a constant bitrate needs a bitrate");
+        require(settings.max_bitrate.value_or(*settings.bitrate) == settings.bitrate, "a constant bitrate is also the maximum");
+    } else {
+        require(settings.max_bitrate.has_value() == settings.buffer_bits.has_value(), "a maximum bitrate and a buffer size need each other");
+    }
+    require_range("the keyframe interval", settings.keyframe_interval, 1, INT32_MAX);
+    require_range("the number of B-frames", settings.most_b_frames(), 0, max_b_frames);
+    require(settings.profile != h264::Profile::baseline || settings.most_b_frames() == 0, "the Baseline profile has no B-frames");
+    require(!settings.level || std::ranges::count(h264::levels(), *settings.level, &h264::Level::idc) > 0,
+            "the level must be one of 1 to 1.3, 2 to 2.2, 3 to 3.2, 4 to 4.2, 5 to 5.2 and 6 to 6.2");
+}
+
 void validate(const Settings& settings) {
     validate(settings.format);
-    require_range("the CRF", settings.crf, min_crf, max_crf);
-    if (settings.bitrate) require_range<int64_t>("the bitrate", *settings.bitrate, 1'000, 1'000'000'000);
-    require_range("the keyframe interval", settings.keyframe_interval, 1, INT32_MAX);
-    require_range("the number of B-frames", settings.b_frames, 0, max_b_frames);
+    require(settings.time_base.numerator >= 0 && settings.time_base.denominator > 0, "the time base must be positive");
+    validate_choices(settings);
 }
 
 }  // namespace warp264::encoder

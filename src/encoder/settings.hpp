@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "h264/video_format.hpp"
@@ -13,20 +14,39 @@ inline constexpr double min_crf = 1;
 inline constexpr double max_crf = 51;
 inline constexpr int max_b_frames = 7;
 
+// What one pass over a video has learnt of it.
+struct Survey;
+
 // Equal settings and pictures give equal bytes on every device.
 struct Settings {
     h264::VideoFormat format;
+    h264::Ratio time_base{0, 1};  // The caller's unit of time, in seconds. Without it, frames count as equally long.
     Preset preset = Preset::medium;
     Tune tune = Tune::visual;
+    h264::Profile profile = h264::Profile::high;
+    std::optional<int> level;     // level_idc: 41 is level 4.1. Unset, the lowest that holds the rest.
+    int keyframe_interval = 250;  // at most, in frames
+    std::optional<int> b_frames;  // At most, in a row. Unset, as many as the profile allows.
+
     double crf = 23;
     std::optional<int64_t> bitrate;  // Bits a second, on average. Replaces `crf`.
     int64_t expected_frames = 0;     // Lets a bitrate be met more closely. 0 if unknown; it may be wrong.
-    int keyframe_interval = 250;     // at most, in frames
-    int b_frames = max_b_frames;     // at most, in a row
+    std::shared_ptr<const Survey> survey;  // From a pass over the same pictures: meets it more closely still.
+
+    // A decoder's buffer of `buffer_bits` that fills at `max_bitrate` never runs dry. Unset, the level's limits hold.
+    std::optional<int64_t> max_bitrate;
+    std::optional<int64_t> buffer_bits;
+    bool constant_bitrate = false;  // The buffer fills at `bitrate`, and filler keeps it from running over.
 
     // Bytes of device memory. It changes the speed, never the result. Unset, it follows from what is free.
     std::optional<int64_t> memory_budget;
+
+    [[nodiscard]] int most_b_frames() const { return b_frames.value_or(profile == h264::Profile::baseline ? 0 : max_b_frames); }
+    [[nodiscard]] double frame_seconds() const { return double(format.frame_rate.denominator) / format.frame_rate.numerator; }
 };
+
+// The part of `validate` that can be checked before the video's format is known.
+void validate_choices(const Settings& settings);
 
 // Throws std::invalid_argument, naming the setting and its valid range.
 void validate(const Settings& settings);

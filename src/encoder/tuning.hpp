@@ -15,25 +15,25 @@ inline constexpr int cut_error_rise_q4 = 28;
 inline constexpr int importance_strength_q8 = 640;
 
 // The prediction error, as SATD in quantiser steps, at which a block inherits half of its reference's distortion.
-inline constexpr int half_inheritance_steps = 400;
+inline constexpr int half_inheritance_steps = 150;
 
 // The QP of a block that nothing inherits, above the CRF.
 inline constexpr int crf_offset_q8 = 1536;
 
 // Added for B-frames.
-inline constexpr int b_offset_q8 = 256;
+inline constexpr int b_offset_q8 = 384;
 
 // Mode decision
 
 // The Lagrangian multiplier at QP 12, in squared errors for a bit.
-inline constexpr int lambda_q8 = 200;
+inline constexpr int lambda_q8 = 160;
 
 // The same for the trellis, in 256ths of a squared quantiser step.
 inline constexpr int inter_trellis_lambda_q4 = 500;
 inline constexpr int intra_trellis_lambda_q4 = 400;
 
 // The multiplier for SATD, as a share of the root of the above.
-inline constexpr int search_lambda_q4 = 36;
+inline constexpr int search_lambda_q4 = 32;
 
 inline constexpr int chroma_weight_q4 = 16;
 
@@ -44,6 +44,6 @@ inline constexpr int chroma_ac_bits_q8 = 256;
 inline constexpr int residual_bits_q8 = 256;
 
 // A macroblock keeps the running QP while its own is nearer than this.
-inline constexpr int qp_hysteresis_q8 = 320;
+inline constexpr int qp_hysteresis_q8 = 450;
 
 }  // namespace warp264::encoder::tuning

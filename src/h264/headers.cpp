@@ -10,7 +10,7 @@
 namespace warp264::h264 {
 namespace {
 
-enum class NalType { slice = 1, idr_slice = 5, sps = 7, pps = 8 };
+enum class NalType { slice = 1, idr_slice = 5, sps = 7, pps = 8, filler = 12 };
 
 constexpr int high_profile = 100;
 constexpr int frame_number_bits = 6;
@@ -209,6 +209,13 @@ std::vector<uint8_t> write_slice(const Sequence& sequence, const SliceHeader& he
     append_nal(idr ? NalType::idr_slice : NalType::slice, idr ? 3 : header.marked ? 2 : 0, payload, nal);
     append_cabac_zero_words(bin_count, Grid::covering(sequence.format.width, sequence.format.height), nal);
     return nal;
+}
+
+void append_filler(size_t bytes, std::vector<uint8_t>& out) {
+    constexpr size_t framing_bytes = 5;
+    std::vector<uint8_t> payload(std::max(bytes, framing_bytes + 1) - framing_bytes, 0xff);
+    payload.back() = 0x80;
+    append_nal(NalType::filler, 0, payload, out);
 }
 
 }  // namespace warp264::h264

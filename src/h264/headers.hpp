@@ -15,6 +15,7 @@ namespace warp264::h264 {
 // What holds for a whole stream.
 struct Sequence {
     VideoFormat format;
+    Profile profile = Profile::high;
     Level level{};
     int buffered_frames = 1;
     int reorder_depth = 0;
@@ -42,5 +43,8 @@ std::vector<uint8_t> write_parameter_sets(const Sequence& sequence);
 
 // A whole picture, as Annex B.
 std::vector<uint8_t> write_slice(const Sequence& sequence, const SliceHeader& header, std::span<const Bin> bins);
+
+// A NAL unit of at least so many bytes that decoders ignore, to follow a slice.
+void append_filler(size_t bytes, std::vector<uint8_t>& out);
 
 }  // namespace warp264::h264

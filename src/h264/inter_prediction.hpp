@@ -37,24 +37,40 @@ constexpr int implicit_weight(int before, int current, int after) {
     return (from_before * ((16384 + between / 2) / between) + 32) >> 8;
 }
 
-// Eight luma samples from (x, y), moved by `mv`.
-WARP_FN warp::Row predict_luma_row(const Plane& luma, int x, int y, Mv mv) {
-    const auto half_samples = [&](int half_x, int half_y) {
-        const Plane plane = luma.later((half_x & 1) + 2 * (half_y & 1));
-        return plane.row(x + luma_margin + (half_x >> 1), y + luma_margin + (half_y >> 1));
-    };
+// Where the sample at (half_x, half_y) half samples is, from the start of the first plane.
+WARP_FN int half_sample_offset(const Plane& luma, int half_x, int half_y) {
+    return ((half_x & 1) + 2 * (half_y & 1)) * luma.size() + (half_y >> 1) * luma.width + (half_x >> 1);
+}
+
+// Eight luma samples from a place in the planes, in quarter samples. half_samples(half_x, half_y) reads eight.
+template <class HalfSamples>
+WARP_FN warp::Row quarter_samples(int x, int y, HalfSamples half_samples) {
     // A quarter position is the mean of two half positions; on a diagonal, of the two that are half in one axis.
-    const int swap = mv.x & mv.y & ~((mv.x ^ mv.y) >> 1) & 1;
-    const warp::Row first = half_samples(mv.x >> 1, (mv.y + swap) >> 1);
-    const warp::Row second = half_samples((mv.x + 1) >> 1, (mv.y + 1 - swap) >> 1);
-    return warp::average(first, second);
+    const int swap = x & y & ~((x ^ y) >> 1) & 1;
+    return warp::average(half_samples(x >> 1, (y + swap) >> 1), half_samples((x + 1) >> 1, (y + 1 - swap) >> 1));
+}
+
+WARP_FN warp::Row quarter_samples_inside(const Plane& luma, int x, int y) {
+    return quarter_samples(x, y, [&](int half_x, int half_y) {
+        return warp::load_unaligned(luma.samples + half_sample_offset(luma, half_x, half_y));
+    });
+}
+
+// Eight luma samples from (x, y), moved by `mv`.
+WARP_FN warp::Row predict_luma_row(const Plane luma, int x, int y, Mv mv) {
+    const int quarter_x = 4 * (x + luma_margin) + mv.x;
+    const int quarter_y = 4 * (y + luma_margin) + mv.y;
+    if (luma.holds(quarter_x >> 2, quarter_y >> 2, 9, 2)) return quarter_samples_inside(luma, quarter_x, quarter_y);
+    return quarter_samples(quarter_x, quarter_y, [&](int half_x, int half_y) {
+        const Plane plane = luma.later((half_x & 1) + 2 * (half_y & 1));
+        return row_across_edge(plane.samples, plane.width, plane.height, half_x >> 1, half_y >> 1);
+    });
 }
 
 // Four chroma samples.
 WARP_FN uint32_t predict_chroma_word(const Plane& plane, int x, int y, Mv mv) {
-    const int left = x + (mv.x >> 3);
-    const int top = y + (mv.y >> 3);
-    return warp::bilinear_word(plane.row(left, top), plane.row(left, top + 1), mv.x & 7, mv.y & 7);
+    const auto [upper, lower] = plane.two_rows(x + (mv.x >> 3), y + (mv.y >> 3));
+    return warp::bilinear_word(upper, lower, mv.x & 7, mv.y & 7);
 }
 
 // Joins the lists that a quadrant uses; from_list(picture, mv) predicts from one.
@@ -67,7 +83,8 @@ WARP_FN warp::Row predict_from_lists(const ReferenceLists& lists, const Motion& 
     const warp::Row first = from_list(lists.pictures[list][motion.ref[list][quadrant]], motion.mv[list][quadrant]);
     if (ref_0 < 0 || ref_1 < 0) return first;
     const warp::Row second = from_list(lists.pictures[1][ref_1], motion.mv[1][quadrant]);
-    return warp::blend(first, second, lists.implicit_weight[ref_0][ref_1]);
+    const int weight = lists.implicit_weight[ref_0][ref_1];
+    return weight == 32 ? warp::average(first, second) : warp::blend(first, second, weight);
 }
 
 WARP_CALL warp::Block predict_luma(const ReferenceLists& lists, const Motion& motion, int mb_x, int mb_y) {

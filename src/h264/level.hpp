@@ -1,7 +1,7 @@
 // Annex A: levels.
 #pragma once
 #include <cstdint>
-#include <optional>
+#include <span>
 
 #include "h264/video_format.hpp"
 
@@ -13,18 +13,26 @@ struct Level {
     int macroblocks_per_second;
     int frame_macroblocks;
     int buffer_macroblocks;
-    int bitrate_units;  // of 1250 bits a second in High profile
+    int bitrate_units;  // a second
     int buffer_units;
     int vertical_mv_range;  // in samples
+    int least_compression;
 
-    [[nodiscard]] int64_t max_bitrate() const { return int64_t{1250} * bitrate_units; }
-    [[nodiscard]] int64_t max_buffer_bits() const { return int64_t{1250} * buffer_units; }
+    [[nodiscard]] static int64_t unit_bits(Profile profile) { return profile == Profile::high ? 1250 : 1000; }
+    [[nodiscard]] int64_t max_bitrate(Profile profile) const { return unit_bits(profile) * bitrate_units; }
+    [[nodiscard]] int64_t max_buffer_bits(Profile profile) const { return unit_bits(profile) * buffer_units; }
+    [[nodiscard]] int max_frame_rate() const { return idc >= 60 ? 300 : 172; }
+
+    [[nodiscard]] bool holds_pictures(const VideoFormat& format, int buffered_frames) const;
+    [[nodiscard]] bool holds_frame_rate(const VideoFormat& format) const;
+
+    // For a frame that is decoded so long after the one before it; the first frame, 0.
+    [[nodiscard]] double max_frame_bits(const VideoFormat& format, double seconds) const;
 };
 
 inline constexpr int horizontal_mv_range = 2048;
 
-// The lowest level that holds such a stream. If only the frame rate or the bitrate is beyond all levels, the highest.
-// Nothing if the pictures are too large for any.
-std::optional<Level> lowest_level(const VideoFormat& format, int buffered_frames, int64_t bitrate);
+// From the lowest, without 1b.
+std::span<const Level> levels();
 
 }  // namespace warp264::h264

@@ -2,6 +2,8 @@
 
 namespace warp264::h264 {
 
+enum class Profile { baseline = 66, main = 77, high = 100 };  // Baseline is Constrained Baseline.
+
 struct Ratio {
     int numerator = 0;
     int denominator = 1;

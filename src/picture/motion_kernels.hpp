@@ -49,8 +49,15 @@ struct CoarseMotionKernel {
 
         [[nodiscard]] WARP_FN int sad(Mv mv) const {
             int total = 0;
-            WARP_UNROLLED
-            for (int i = 0; i < 8; ++i) total += warp::sad(rows[i], reference.row(x + mv.x, y + mv.y + i));
+            if (reference.holds(x + mv.x, y + mv.y, 8, 8)) {
+                const uint8_t* first = reference.at(x + mv.x, y + mv.y);
+                WARP_UNROLLED
+                for (int i = 0; i < 8; ++i) total += warp::sad(rows[i], warp::load_unaligned(first + i * reference.width));
+            } else {
+                WARP_UNROLLED
+                for (int i = 0; i < 8; ++i)
+                    total += warp::sad(rows[i], h264::row_across_edge(reference.samples, reference.width, reference.height, x + mv.x, y + mv.y + i));
+            }
             return total;
         }
         [[nodiscard]] WARP_FN int penalty(Mv mv) const { return 6 * warp::bit_width(uint32_t(length_of(mv - expected))); }
@@ -125,14 +132,25 @@ struct CoarseMotionKernel {
     }
 };
 
+// Nearly linear interpolation, by quarters.
+WARP_FN warp::Row between(warp::Row a, warp::Row b, int quarters) {
+    if (quarters == 0) return a;
+    const warp::Row middle = warp::average(a, b);
+    // Rounding down the second time undoes the bias of the first.
+    return quarters == 2 ? middle : ~warp::average(~middle, ~(quarters == 1 ? a : b));
+}
+
 // Eight samples moved by `mv`, interpolated linearly.
 WARP_FN warp::Row moved_row(const h264::Plane& plane, int x, int y, Mv mv) {
-    const auto across = [&](int line) {
-        const int left = x + (mv.x >> 2);
-        return warp::blend(plane.row(left, line), plane.row(left + 1, line), 16 * (mv.x & 3));
-    };
+    const int left = x + (mv.x >> 2);
     const int top = y + (mv.y >> 2);
-    return (mv.y & 3) == 0 ? across(top) : warp::blend(across(top), across(top + 1), 16 * (mv.y & 3));
+    const bool inside = plane.holds(left, top, 9, 2);
+    const auto across = [&](int line) {
+        const auto edge = [&](int column) { return h264::row_across_edge(plane.samples, plane.width, plane.height, column, line); };
+        const auto [first, second] = inside ? warp::load_nine(plane.at(left, line)) : warp::RowPair{edge(left), edge(left + 1)};
+        return between(first, second, mv.x & 3);
+    };
+    return between(across(top), across(top + 1), mv.y & 3);
 }
 
 WARP_FN warp::Block moved_block(const h264::Plane& plane, int mb_x, int mb_y, Mv mv) {
@@ -188,9 +206,9 @@ struct FineMotionKernel {
             }
         };
         const uint32_t unlike_own = warp::ballot([&](warp::Lane lane) { return lane < 4 && length_of(near[lane] - own) > 2; });
-        for_each_distinct(near, unlike_own | 0x30, visit);
+        for_each_distinct(near, (unlike_own | 0x30) & K(FM,0x3f), visit);
         WARP_ROLLED
-        for (int axis = 0; axis < 2; ++axis) {
+        for (int axis = 0; axis < K(AX,2); ++axis) {
             // Walks along one axis for as long as that helps.
             Mv step = diamond(2 * axis, 1);
             WARP_ROLLED

@@ -35,7 +35,7 @@ Job random_job(uint32_t seed, int longest_side, int most_frames) {
     if (between(0, 5) == 0) settings.bitrate = 1000 * between(5, 2000);
     job.description = fmt::format("seed {}: content {}, {}x{}, {} frames, CRF {}, bitrate {}, preset {}, tune {}, {} B, keyframe every {}",
                                   seed, int(content), width, height, frames, settings.crf, settings.bitrate.value_or(0),
-                                  int(settings.preset), int(settings.tune), settings.b_frames, settings.keyframe_interval);
+                                  int(settings.preset), int(settings.tune), settings.most_b_frames(), settings.keyframe_interval);
     return job;
 }
 

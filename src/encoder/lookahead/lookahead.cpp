@@ -6,8 +6,8 @@ namespace warp264::encoder {
 
 Lookahead::Lookahead(compute::Arena& arena, compute::Stream& stream, const Settings& settings, const Effort& effort, GopPlanner planner)
     : stream_(stream),
-      keyframe_interval_(settings.keyframe_interval),
-      longest_pyramid_(settings.b_frames + 1),
+      settings_(settings),
+      longest_pyramid_(settings.most_b_frames() + 1),
       planner_(std::move(planner)),
       change_meter_(arena, h264::Grid::covering(settings.format.width, settings.format.height)),
       analyser_(arena, h264::Grid::covering(settings.format.width, settings.format.height), effort),
@@ -34,7 +34,7 @@ void Lookahead::end_input() {
 
 bool Lookahead::starts_gop(size_t place) const {
     const int64_t number = planned_count_ + static_cast<int64_t>(place);
-    if (number == 0 || number - last_keyframe_ >= keyframe_interval_) return true;
+    if (number == 0 || number - last_keyframe_ >= settings_.keyframe_interval) return true;
     const Change& before = place == 0 ? latest_planned_.change : waiting_[place - 1].change;
     return is_scene_cut(before, waiting_[place].change, place + 1 < waiting_.size() ? waiting_[place + 1].change : before);
 }
@@ -50,12 +50,14 @@ std::vector<FramePlan> Lookahead::plan_next() {
 }
 
 // A frame is decoded at the time when the frame `reorder_depth` places earlier is shown.
-int64_t Lookahead::next_dts(const Frame& frame) {
+void Lookahead::set_decoding_time(Frame& frame) {
     if (frame.coding_number == 0)
         for (int i = 0; i < planner_.reorder_depth(); ++i) unused_pts_.push_front(unused_pts_.front() - frame.duration);
-    const int64_t dts = unused_pts_.front();
+    frame.dts = unused_pts_.front();
     unused_pts_.pop_front();
-    return dts;
+    const int64_t ticks = unused_pts_.empty() ? frame.duration : unused_pts_.front() - frame.dts;
+    const auto [numerator, denominator] = settings_.time_base;
+    frame.seconds = numerator == 0 ? settings_.frame_seconds() : double(ticks) * numerator / denominator;
 }
 
 void Lookahead::plan_waiting() {
@@ -69,7 +71,7 @@ void Lookahead::plan_waiting() {
             Frame& frame = planned_.emplace_back(waiting_[plan.number - first].frame);
             frame.plan = plan;
             frame.coding_number = planned_count_++;
-            frame.dts = next_dts(frame);
+            set_decoding_time(frame);
             sources[plan.number] = frame.source;
             fresh.push_back(&frame);
         }
@@ -91,24 +93,17 @@ std::optional<Segment> Lookahead::next_segment() {
     if (planned_.empty() || (sight == planned_.size() && !ended_)) return std::nullopt;
     std::vector<Frame*> frames;
     for (size_t place = 0; place < sight; ++place) frames.push_back(&planned_[place]);
-    const auto outlooks = [&] {
-        std::vector<FrameOutlook> all;
-        all.reserve(frames.size());
-        for (const Frame* frame : frames) all.push_back({frame->plan.type(), frame->summary});
-        return all;
-    };
-    if (nominal_qp_.is_a_guess()) {
+    const auto weigh = [&] {
         analyser_.weigh(stream_, frames, nominal_qp_.value_q8());
-        nominal_qp_.observe(outlooks());
-    }
-    analyser_.weigh(stream_, frames, nominal_qp_.value_q8());
-
+        auto seen = std::make_shared<Sight>(Sight{frames[0]->coding_number, {}, sight == planned_.size()});
+        for (const Frame* frame : frames) seen->frames.push_back({frame->plan.type(), frame->seconds, std::to_array(frame->summary.by_cost)});
+        nominal_qp_.observe(seen->frames);
+        return seen;
+    };
+    if (nominal_qp_.is_a_guess()) weigh();
+    const std::shared_ptr<const Sight> seen = weigh();
     Segment segment;
-    segment.upcoming = outlooks();
-    nominal_qp_.observe(segment.upcoming);
-    segment.upcoming.erase(segment.upcoming.begin(), segment.upcoming.begin() + std::ptrdiff_t(length));
-    segment.sees_the_end = sight == planned_.size();
-    for (size_t count = 0; count < length; ++count, planned_.pop_front()) segment.frames.push_back(std::move(planned_.front()));
+    for (size_t count = 0; count < length; ++count, planned_.pop_front()) segment.emplace_back(std::move(planned_.front())).sight = seen;
     return segment;
 }
 

@@ -16,6 +16,11 @@ public:
     static constexpr size_t segment_frames = 32;  // at least, but for the last
     static constexpr size_t sight_frames = 48;    // beyond a segment, at least
 
+    static constexpr double most_filtered_share = 0.25;  // of frames, which then have a second picture
+
+    // The most sources that it needs at once to give a segment, besides those of one call of `add`.
+    static constexpr size_t most_sources = segment_frames + sight_frames + 4 * (max_b_frames + 1) + 8;
+
     Lookahead(compute::Arena& arena, compute::Stream& stream, const Settings& settings, const Effort& effort, GopPlanner planner);
 
     // The frames' imports must be ordered before the stream's later work.
@@ -34,11 +39,11 @@ private:
     [[nodiscard]] bool starts_gop(size_t place) const;
     std::vector<FramePlan> plan_next();
     void plan_waiting();
-    int64_t next_dts(const Frame& frame);
+    void set_decoding_time(Frame& frame);
     [[nodiscard]] size_t pyramid_boundary_from(size_t place) const;
 
     compute::Stream& stream_;
-    int keyframe_interval_;
+    Settings settings_;
     size_t longest_pyramid_;
     GopPlanner planner_;
     ChangeMeter change_meter_;

@@ -31,6 +31,7 @@ struct FrameJob {
     // How many macroblocks of each row are finished.
     int* reference_progress[2][h264::max_refs];
     int* progress;
+    uint32_t* done;  // in mapped memory
 
     h264::Macroblock* macroblocks;
     h264::Levels* levels;

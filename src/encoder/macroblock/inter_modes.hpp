@@ -104,10 +104,8 @@ WARP_FN bool lookahead_beats_skip(Workspace& ws, int skip_satd) {
     warp::for_each(8, [&](int index) {
         const int list = index / 4;
         const bool used = (lists >> list & 1) != 0;
-        const Mv mv = ws.analysis.mv[list];
         motion.ref[list][index % 4] = int8_t(used ? 0 : h264::unused_ref);
-        motion.mv[list][index % 4] = h264::make_mv(std::min(std::max(mv.x, frame.least_mv.x), frame.most_mv.x),
-                                                   std::min(std::max(mv.y, frame.least_mv.y), frame.most_mv.y));
+        motion.mv[list][index % 4] = within_limits(frame, ws.analysis.mv[list], 0);
     });
     const int satd = warp::satd(h264::luma_of(ws.source), predict_luma(ws, motion)) + ws.rates.satd_of(6);
     return 256 * satd < frame.effort.skip_margin_q8 * skip_satd;
@@ -118,21 +116,17 @@ WARP_FN warp::Lanes<int> search_shapes(Workspace& ws) {
     const int lists = ws.frame.slice.type == h264::SliceType::b ? 2 : 1;
     auto costs = warp::map([](warp::Lane) { return no_cost; });
     int whole = 0;
+    search_whole(ws, lists);
     WARP_ROLLED
     for (int turn = 0; turn < 4; ++turn) {
         const auto shape = Shape(-turn & 3);  // 16x16, 8x8, then the halves
         WARP_ROLLED
-        for (int list = 0; list < lists; ++list) {
-            if (turn == 0)
-                search_whole(ws, list);
-            else
-                search_partitions(ws, list, shape);
-        }
+        for (int list = 0; list < lists && turn > 0; ++list) search_motion(ws, list, shape, 0);
         const int cost = choose_lists(ws, shape);
         costs = warp::map([&](warp::Lane lane) { return int(lane) == shape ? cost : costs[lane]; });
         if (turn == 0) whole = cost;
         if (turn == 0 && cost < ws.rates.satd_of(ws.frame.effort.split_bits)) break;
-        if (turn == 1 && cost > whole + ws.rates.satd_of(10 * lists)) break;
+        if (turn == 1 && cost > whole + ws.rates.satd_of(K(HV,10) * lists)) break;
     }
     return costs;
 }

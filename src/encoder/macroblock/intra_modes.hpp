@@ -5,7 +5,7 @@
 namespace warp264::encoder {
 
 WARP_FN warp::Lanes<int> choose_intra_levels(Workspace& ws, bool intra_16x16) {
-    return choose_levels(*ws.frame.costs, tuning::intra_trellis_lambda_q4, intra_16x16, ws.residual);
+    return choose_levels(*ws.frame.costs, tuning::intra_trellis_lambda_q4 * ws.rates.trellis_scale_q8 >> 8, intra_16x16, ws.residual);
 }
 
 struct WholePrediction {

@@ -5,7 +5,6 @@
 #pragma once
 #include "encoder/macroblock/workspace.hpp"
 #include "h264/motion_prediction.hpp"
-#include "picture/motion_kernels.hpp"
 
 namespace warp264::encoder {
 
@@ -16,6 +15,12 @@ WARP_FN int mv_bits(Mv difference) {
     return 2 * (warp::bit_width(uint32_t(std::abs(difference.x))) + warp::bit_width(uint32_t(std::abs(difference.y)))) + 2;
 }
 
+// The nearest vector that the frame allows, with `margin` quarter samples to spare.
+WARP_FN Mv within_limits(const FrameJob& frame, Mv mv, int margin) {
+    return h264::make_mv(std::min(std::max<int>(mv.x, frame.least_mv.x + margin), frame.most_mv.x - margin),
+                         std::min(std::max<int>(mv.y, frame.least_mv.y + margin), frame.most_mv.y - margin));
+}
+
 // Turns quadrants' values into those of each lane's partition.
 WARP_FN warp::Lanes<int> partition_sums(const warp::Lanes<int>& quadrants) {
     const auto beside = warp::shuffle(quadrants, [](warp::Lane lane) { return lane ^ 8; });
@@ -24,9 +29,25 @@ WARP_FN warp::Lanes<int> partition_sums(const warp::Lanes<int>& quadrants) {
     return warp::map([&](warp::Lane lane) { return across[lane] + ((lane & 2) != 0 ? 0 : below[lane]); });
 }
 
+// The nine half-sample positions around one, by y and x. The 25 quarter positions among them need no more loads.
+struct Patch {
+    warp::Row at[3][3];
+    bool diagonals_cross;  // The nearest diagonal positions lie between a row and a column neighbour.
+};
+
+// Neighbour 0 to 7 of the middle of a square, row by row.
+constexpr int ring_x(int neighbour) { return (neighbour + neighbour / 4) % 3 - 1; }
+constexpr int ring_y(int neighbour) { return (neighbour + neighbour / 4) / 3 - 1; }
+
+WARP_FN warp::Row quarter_neighbour(const Patch& patch, int x, int y) {
+    const bool cross = x != 0 && y != 0 && patch.diagonals_cross;
+    return warp::average(cross ? patch.at[1][1 + x] : patch.at[1][1], cross ? patch.at[1 + y][1] : patch.at[1 + y][1 + x]);
+}
+
+// Blocks that reach beyond the planes' margin are measured as if they stopped there, which is close enough to choose by.
 class ListSearch {
 public:
-    WARP_FN ListSearch(Workspace& ws, int list) : ws_(ws), list_(list), source_(h264::luma_of(ws.source)) {}
+    WARP_FN ListSearch(Workspace& ws, int list, const warp::Block& target) : ws_(ws), list_(list), target_(target) {}
 
     WARP_FN void forget() {
         best_ = warp::map([](warp::Lane) { return Found{Mv{}, 0, no_cost, 0}; });
@@ -48,109 +69,188 @@ public:
         return warp::broadcast(warp::map([&](warp::Lane lane) { return best_[lane].cost(); }), 0);
     }
 
-    // Tries a vector for each partition of `shape`. Returns whether that shape gained.
-    WARP_FN bool offer(Shape shape, const warp::Lanes<Mv>& wanted, const warp::Lanes<int>& refs) {
-        const FrameJob& frame = ws_.frame;
-        const auto vectors = warp::map([&](warp::Lane lane) {
-            return h264::make_mv(std::min(std::max(wanted[lane].x, frame.least_mv.x), frame.most_mv.x),
-                                 std::min(std::max(wanted[lane].y, frame.least_mv.y), frame.most_mv.y));
-        });
-        const warp::Block prediction = warp::map([&](warp::Lane lane) {
-            return h264::predict_luma_row(frame.references.pictures[list_][refs[lane]].luma, 16 * ws_.x + warp::block_x(lane),
-                                          16 * ws_.y + warp::block_y(lane), vectors[lane]);
-        });
-        const auto satds = partition_sums(warp::quadrant_satd(source_, prediction));
-        const auto offered = warp::map([&](warp::Lane lane) {
-            const int bits = mv_bits(vectors[lane] - ws_.inter.predicted[list_][refs[lane]]) + 2 * refs[lane];
-            return Found{vectors[lane], refs[lane], satds[lane], ws_.rates.satd_of(bits)};
-        });
-        const auto gains = [&](warp::Lane lane) { return (int(lane) & shape) == shape && offered[lane].cost() < best_[lane].cost(); };
-        const bool gained = (warp::ballot(gains) & 0x01010101U << shape) != 0;
-        best_ = warp::map([&](warp::Lane lane) { return gains(lane) ? offered[lane] : best_[lane]; });
-        return gained;
+    // Lane 8 * quadrant + n offers that quadrant's part of candidate n, for the partitions of `shape`.
+    // Those in the mask `offered` are tried.
+    WARP_FN void try_candidates(Shape shape, const warp::Lanes<Mv>& wanted, const warp::Lanes<int>& refs, uint32_t offered) {
+        const auto vectors = warp::map([&](warp::Lane lane) { return within_limits(ws_.frame, wanted[lane], 0); });
+        auto satds = warp::map([](warp::Lane) { return untried; });
+        while (offered != 0) {
+            const int candidate = warp::lowest_bit(offered);
+            const auto own = [&](warp::Lane lane) { return (lane & 24) + candidate; };
+            const auto mv = warp::shuffle(vectors, own);
+            const auto ref = warp::shuffle(refs, own);
+            const uint32_t differs = warp::ballot([&](warp::Lane lane) { return vectors[lane] != mv[lane] || refs[lane] != ref[lane]; });
+            offered &= differs | differs >> 8 | differs >> 16 | differs >> 24;
+            const auto satd = warp::quadrant_satd(target_, warp::map([&](warp::Lane lane) {
+                const h264::Plane luma = plane(ref[lane]);
+                const auto [x, y] = place(luma, lane, mv[lane], 0);
+                return h264::quarter_samples_inside(luma, x, y);
+            }));
+            satds = warp::map([&](warp::Lane lane) { return lane % 8 == candidate ? satd[lane] : satds[lane]; });
+        }
+        consider(shape, satds, vectors, refs);
     }
 
-    // Each lane receives the best vector and reference that lane from(lane) holds.
-    template <class From>
-    [[nodiscard]] WARP_FN warp::Lanes<Mv> vectors_of(From from) const {
-        return warp::shuffle(warp::map([&](warp::Lane lane) { return best_[lane].mv; }), from);
-    }
-    template <class From>
-    [[nodiscard]] WARP_FN warp::Lanes<int> refs_of(From from) const {
-        return warp::shuffle(warp::map([&](warp::Lane lane) { return best_[lane].ref; }), from);
-    }
-
-    // Walks downhill, with steps from `first_step` quarter samples down to one.
-    WARP_FN void descend(Shape shape, int first_step) {
+    // Walks downhill by half samples for up to `rounds` steps, then looks at the quarter samples around.
+    WARP_FN void refine(Shape shape, int rounds) {
         const auto own = [&](warp::Lane lane) { return (lane & 24) | shape; };
-        const auto refs = refs_of(own);
+        const auto refs = warp::shuffle(warp::map([&](warp::Lane lane) { return best_[lane].ref; }), own);
+        auto centres = warp::shuffle(warp::map([&](warp::Lane lane) { return best_[lane].mv; }), own);
         WARP_ROLLED
-        for (int step = first_step; step > 0; step /= 2) {
-            // Ends when all four directions in turn have failed.
-            int failures = 0;
-            WARP_ROLLED
-            for (int tries = 0; tries < 4 * ws_.frame.effort.search_rounds && failures < 4; ++tries) {
-                const Mv move = picture::diamond((tries & 1) * 2 + (tries >> 1 & 1), step);
-                const auto centres = vectors_of(own);
-                const bool gained = offer(shape, warp::map([&](warp::Lane lane) { return centres[lane] + move; }), refs);
-                failures = gained ? 0 : failures + 1;
+        for (int round = 0;; ++round) {
+            centres = warp::map([&](warp::Lane lane) {
+                const Mv mv = within_limits(ws_.frame, centres[lane], 2);
+                return h264::make_mv(mv.x & ~1, mv.y & ~1);
+            });
+            const auto patches = warp::map([&](warp::Lane lane) { return load_patch(lane, refs[lane], centres[lane]); });
+            const auto here = consider(shape, warp::quadrant_satd(target_, warp::map([&](warp::Lane lane) { return patches[lane].at[1][1]; })), centres, refs);
+            if (round < rounds) {
+                const auto around = ring(centres, 2);
+                const auto there = consider(shape, ring_satds([&](warp::Lane lane, int x, int y) { return patches[lane].at[1 + y][1 + x]; }), around, refs);
+                const auto moves = [&](warp::Lane lane) { return there[lane] / 8 < here[lane] / 8; };
+                if ((warp::ballot(moves) & 0x01010101U << shape) != 0) {
+                    const auto winners = warp::shuffle(around, [&](warp::Lane lane) { return (lane & 24) + there[lane] % 8; });
+                    centres = warp::shuffle(warp::map([&](warp::Lane lane) { return moves(lane) ? winners[lane] : centres[lane]; }), own);
+                    continue;
+                }
             }
+            consider(shape, ring_satds([&](warp::Lane lane, int x, int y) { return quarter_neighbour(patches[lane], x, y); }), ring(centres, 1), refs);
+            return;
         }
     }
 
 private:
+    static constexpr int untried = 1 << 20;
+
+    struct Place {
+        int x, y;
+    };
+
+    [[nodiscard]] WARP_FN h264::Plane plane(int ref) const { return ws_.frame.references.pictures[list_][ref].luma; }
+
+    // In quarter samples of the planes, with room for `margin` more around it.
+    [[nodiscard]] WARP_FN Place place(const h264::Plane& luma, int lane, Mv mv, int margin) const {
+        const int x = 4 * (16 * ws_.x + warp::block_x(lane) + h264::luma_margin) + mv.x;
+        const int y = 4 * (16 * ws_.y + warp::block_y(lane) + h264::luma_margin) + mv.y;
+        return {std::min(std::max(x, margin), 4 * (luma.width - 8) - margin), std::min(std::max(y, margin), 4 * (luma.height - 1) - margin)};
+    }
+
+    [[nodiscard]] WARP_FN Patch load_patch(int lane, int ref, Mv centre) const {
+        const h264::Plane luma = plane(ref);
+        const auto [x, y] = place(luma, lane, centre, 2);
+        Patch patch{{}, ((x ^ y) & 2) == 0};
+        WARP_UNROLLED
+        for (int row = 0; row < 3; ++row) {
+            const int half_y = (y >> 1) + row - 1;
+            const auto [left, right] = warp::load_nine(luma.samples + h264::half_sample_offset(luma, (x >> 1) - 1, half_y));
+            patch.at[row][0] = left;
+            patch.at[row][1] = warp::load_unaligned(luma.samples + h264::half_sample_offset(luma, x >> 1, half_y));
+            patch.at[row][2] = right;
+        }
+        return patch;
+    }
+
+    WARP_FN static warp::Lanes<Mv> ring(const warp::Lanes<Mv>& centres, int step) {
+        return warp::map([&](warp::Lane lane) { return centres[lane] + h264::make_mv(step * ring_x(lane % 8), step * ring_y(lane % 8)); });
+    }
+
+    // Lane 8 * quadrant + n receives the quadrant's SATD for neighbour n, whose rows are row_at(lane, x, y).
+    template <class RowAt>
+    [[nodiscard]] WARP_FN warp::Lanes<int> ring_satds(RowAt row_at) const {
+        warp::Lanes<int> shares[8];
+        WARP_UNROLLED
+        for (int n = 0; n < 8; ++n)
+            shares[n] = warp::satd_shares(target_, warp::map([&](warp::Lane lane) { return row_at(lane, ring_x(n), ring_y(n)); }));
+        return warp::combine_each(shares, [](int a, int b) { return a + b; });
+    }
+
+    // Takes eight measured candidates, laid out as for `try_candidates`, and keeps the best for each partition within
+    // those of `shape`. Each lane receives 8 * cost + n of the best of these eight for its own partition.
+    WARP_FN warp::Lanes<int> consider(Shape shape, const warp::Lanes<int>& satds, const warp::Lanes<Mv>& vectors, const warp::Lanes<int>& refs) {
+        const auto rates = warp::map([&](warp::Lane lane) {
+            return ws_.rates.satd_of(mv_bits(vectors[lane] - ws_.inter.predicted[list_][refs[lane]]) + 2 * refs[lane]);
+        });
+        const auto plus = [](const warp::Lanes<int>& lanes, int partner) {
+            const auto other = warp::shuffle(lanes, [&](warp::Lane lane) { return lane ^ partner; });
+            return warp::map([&](warp::Lane lane) { return lanes[lane] + other[lane]; });
+        };
+        const auto across = plus(satds, 8);
+        warp::Lanes<int> keys[4] = {plus(across, 16), plus(satds, 16), across, satds};  // by shape
+        for (auto& key : keys) key = warp::map([&](warp::Lane lane) { return 8 * (key[lane] + rates[lane]) + lane % 8; });
+        const auto of_four = warp::combine_each(keys, [](int a, int b) { return std::min(a, b); });
+        const auto other_four = warp::shuffle(of_four, [](warp::Lane lane) { return lane ^ 4; });
+        const auto least = warp::map([&](warp::Lane lane) { return std::min(of_four[lane], other_four[lane]); });
+        const auto winner = [&](warp::Lane lane) { return (lane & 24) + (least[lane] & 7); };
+        const auto mv = warp::shuffle(vectors, winner);
+        const auto ref_and_rate = warp::shuffle(warp::map([&](warp::Lane lane) { return 4 * rates[lane] + refs[lane]; }), winner);
+        best_ = warp::map([&](warp::Lane lane) {
+            const int cost = least[lane] >> 3;
+            const int rate = ref_and_rate[lane] >> 2;
+            const bool gains = (int(lane) & shape) == shape && cost < best_[lane].cost();
+            return gains ? Found{mv[lane], ref_and_rate[lane] & 3, cost - rate, rate} : best_[lane];
+        });
+        return least;
+    }
+
     Workspace& ws_;
     int list_;
-    warp::Block source_;
+    warp::Block target_;
     warp::Lanes<Found> best_;
 };
 
-// The lookahead's vector, the predicted one, the neighbours' and zero.
+// The predicted vector, the lookahead's, the neighbours', zero, and the lookahead's for what is still to be coded.
 WARP_FN warp::Lanes<Mv> starting_vectors(const Workspace& ws, int list, int ref) {
-    const h264::MotionNeighbours near = h264::motion_neighbours(ws.around, list, h264::shape_16x16, 0);
-    const int* distances = ws.frame.distances[list];
-    const int scale_q4 = ref == 0 ? 16 : 16 * distances[ref] / distances[0];
+    const FrameJob& frame = ws.frame;
+    const int scale_q4 = ref == 0 ? 16 : 16 * frame.distances[list][ref] / frame.distances[list][0];
     const Mv guide = ref == 0 ? ws.analysis.mv[list] : ws.inter.found[list][0][h264::shape_16x16].mv;
     const auto scaled = [&](int value) { return std::min(std::max((value * scale_q4 + 8) >> 4, -8192), 8191); };
     return warp::map([&](warp::Lane lane) {
-        if (lane == 0) return ws.inter.predicted[list][ref];
-        if (lane == 1) return h264::make_mv(scaled(guide.x), scaled(guide.y));
-        const h264::ListMotion neighbour = lane == 2 ? near.a : lane == 3 ? near.b : near.c;
-        return lane < 5 && neighbour.ref == ref ? neighbour.mv : Mv{};
+        const int n = lane % 8;
+        if (n >= 6) {
+            const int x = std::min(ws.x + n % 2, frame.grid.columns - 1);
+            return frame.analysis[std::min(ws.y + 1 - n % 2, frame.grid.rows - 1) * frame.grid.columns + x].mv[list];
+        }
+        const h264::ListMotion neighbour = h264::motion_at(ws.around, list, n == 2 ? -1 : n == 3 ? 0 : 2, n == 2 ? 0 : -1);
+        return n == 0 ? ws.inter.predicted[list][ref] : n == 1 ? h264::make_mv(scaled(guide.x), scaled(guide.y)) : n < 5 && neighbour.ref == ref ? neighbour.mv : Mv{};
     });
 }
 
-// Fills ws.inter.found for one list, refined for the whole macroblock only.
-WARP_CALL void search_whole(Workspace& ws, int list) {
-    ListSearch search(ws, list);
-    WARP_ROLLED
-    for (int ref = 0; ref < ws.frame.references.count[list]; ++ref) {
-        const Mv predicted = h264::predict_mv(ws.around, list, h264::shape_16x16, 0, ref);
-        warp::once([&] { ws.inter.predicted[list][ref] = predicted; });
-        const auto refs = warp::map([&](warp::Lane) { return ref; });
+// Searches one reference for the whole macroblock, or all references further for the partitions of another shape.
+WARP_CALL void search_motion(Workspace& ws, int list, Shape shape, int ref) {
+    ListSearch search(ws, list, h264::luma_of(ws.source));
+    const auto& found = ws.inter.found[list];
+    warp::Lanes<Mv> vectors;
+    warp::Lanes<int> refs;
+    if (shape == h264::shape_16x16) {
         search.forget();
-        picture::for_each_distinct(starting_vectors(ws, list, ref), ref == 0 ? 0x3f : 0x03, [&](Mv mv) {
-            search.offer(h264::shape_16x16, warp::map([&](warp::Lane) { return mv; }), refs);
-        });
-        if (ref == 0 || search.whole_cost() < ws.inter.found[list][0][h264::shape_16x16].cost() * 9 / 8)
-            search.descend(h264::shape_16x16, 2);
-        search.store(ref > 0);
+        vectors = starting_vectors(ws, list, ref);
+        refs = warp::map([&](warp::Lane) { return ref; });
+    } else {
+        // Each half tries the vectors of its two quadrants.
+        const auto offered = [&](warp::Lane lane) -> const Found& { return found[(lane / 8 & shape) | lane % 2 * (3 - shape)][h264::shape_8x8]; };
+        search.load();
+        vectors = warp::map([&](warp::Lane lane) { return offered(lane).mv; });
+        refs = warp::map([&](warp::Lane lane) { return offered(lane).ref; });
     }
+    if (shape != h264::shape_8x8) search.try_candidates(shape, vectors, refs, shape == h264::shape_16x16 && ref == 0 ? K(CM,0xff) : 0x03);
+    const bool halves = shape == h264::shape_16x8 || shape == h264::shape_8x16;
+    if (halves ? K(HR,0) >= 0 : ref == 0 || search.whole_cost() < found[0][h264::shape_16x16].cost() * K(R1,18) / 16)
+        search.refine(shape, halves ? K(HR,0) : ws.frame.effort.search_rounds);
+    search.store(ref > 0);
 }
 
-WARP_CALL void search_partitions(Workspace& ws, int list, Shape shape) {
-    ListSearch search(ws, list);
-    search.load();
-    if (shape != h264::shape_8x8) {
-        // Each half tries the vectors of its two quadrants.
+// Fills ws.inter.found, refined for the whole macroblock only.
+WARP_FN void search_whole(Workspace& ws, int lists) {
+    warp::for_each(lists * h264::max_refs, [&](int index) {
+        const int list = index / h264::max_refs;
+        const int ref = index % h264::max_refs;
+        ws.inter.predicted[list][ref] = h264::predict_mv(ws.around, list, h264::shape_16x16, 0, ref);
+    });
+    WARP_ROLLED
+    for (int list = 0; list < lists; ++list) {
         WARP_ROLLED
-        for (int second = 0; second < 2; ++second) {
-            const auto quadrant = [&](warp::Lane lane) { return 8 * ((lane / 8 & shape) | second * (3 - shape)) + h264::shape_8x8; };
-            search.offer(shape, search.vectors_of(quadrant), search.refs_of(quadrant));
-        }
+        for (int ref = 0; ref < ws.frame.references.count[list]; ++ref) search_motion(ws, list, h264::shape_16x16, ref);
     }
-    search.descend(shape, shape == h264::shape_8x8 ? 4 : 1);
-    search.store(false);
 }
 
 }  // namespace warp264::encoder

@@ -6,6 +6,7 @@
 #pragma once
 #include "encoder/macroblock/inter_modes.hpp"
 #include "encoder/macroblock/intra_modes.hpp"
+#include "picture/picture.hpp"
 
 namespace warp264::encoder {
 
@@ -14,17 +15,23 @@ WARP_FN int qp_at_row_end(const FrameJob& frame, int y) {
     return std::max<int>(frame.slice_qp, frame.analysis[(y + 1) * frame.grid.columns - 1].least_qp);
 }
 
+// A frame that is shown but is no reference does not pin its rows' QPs, so its deblocking has to wait for them.
+WARP_FN bool needs_whole_row_above(const FrameJob& frame) { return !frame.is_reference && frame.output.luma.samples != nullptr; }
+
+// Once for each warp.
+WARP_FN void prepare(Workspace& ws) {
+    warp::each([&](warp::Lane lane) { ws.residual.graded[lane] = 0; });
+}
+
 WARP_FN void start_row(Workspace& ws, int y) {
     warp::once([&] {
-        ws.x = -1;
+        ws.x = 0;
         ws.y = y;
-        ws.running_qp = qp_at_row_end(ws.frame, y - 1);
+        ws.running_qp = ws.inherited_qp = qp_at_row_end(ws.frame, y - 1);
         ws.previous_changed_qp = false;
     });
     WARP_ROLLED
     for (int place = 0; place < 6; ++place) warp::copy(ws.around.at[place / 3][place % 3], h264::outside_macroblock);
-    warp::copy(ws.best.mb, h264::outside_macroblock);
-    warp::each([&](warp::Lane lane) { ws.residual.graded[lane] = 0; });
 }
 
 // Shifts the row above by one, bringing in the macroblock of column `x`.
@@ -47,22 +54,25 @@ WARP_FN Rates choose_rates(const Workspace& ws) {
     const int rounded = near_enough ? ws.running_qp : (wanted_q8 + 128) >> 8;
     const bool pinned = frame.is_reference && ws.x + 1 == frame.grid.columns && ws.y + 1 < frame.grid.rows;
     const int qp = pinned ? qp_at_row_end(frame, ws.y) : std::min(std::max<int>(rounded, ws.analysis.least_qp), +h264::max_qp);
-    return rates_at(qp, frame.effort.chroma_qp_offset, pinned && qp != ws.running_qp);
+    return rates_at(qp, wanted_q8, frame.effort.chroma_qp_offset, pinned && qp != ws.running_qp);
 }
 
-WARP_FN void start_macroblock(Workspace& ws, int x) {
+WARP_FN void start_macroblock(Workspace& ws) {
     const FrameJob& frame = ws.frame;
+    const int x = ws.x;
     const warp::Block luma = picture::load_luma(frame.source_luma, x, ws.y);
     const warp::Block chroma = picture::load_chroma(frame.source_chroma, x, ws.y);
     warp::copy(ws.analysis, frame.analysis[ws.y * frame.grid.columns + x]);
-    warp::copy(ws.around.at[1][0], ws.best.mb);
+    if (x == 0 && ws.y > 0 && needs_whole_row_above(frame)) {
+        warp::copy_fresh(ws.around.current(), frame.macroblocks[ws.y * frame.grid.columns - 1]);
+        warp::once([&] { ws.inherited_qp = ws.around.current().qp; });
+    }
     if (ws.y > 0) {
         WARP_ROLLED
         for (int column = x == 0 ? 0 : x + 1; column <= x + 1; ++column) shift_above(ws, column);
     }
     h264::set_luma(ws.source, luma);
     h264::set_chroma(ws.source, chroma);
-    warp::once([&] { ws.x = x; });
     const Rates rates = choose_rates(ws);
     warp::once([&] {
         ws.rates = rates;
@@ -112,15 +122,14 @@ WARP_FN uint8_t side_sample(const h264::Samples& samples, bool right, int index)
     return (&warp::as<uint8_t>(row))[x % 8];
 }
 
-// `inherited_qp` is the QP at the end of the row above.
-WARP_FN void store_macroblock(Workspace& ws, int inherited_qp) {
+WARP_FN void store_macroblock(Workspace& ws) {
     const FrameJob& frame = ws.frame;
     h264::Macroblock& mb = ws.best.mb;
     warp::once([&] {
         ws.previous_changed_qp = mb.sends_qp() && ws.rates.qp != ws.running_qp;
         if (mb.sends_qp()) ws.running_qp = ws.rates.qp;
         mb.row_has_set_qp = mb.sends_qp() || ws.around.left().row_has_set_qp;
-        mb.qp = uint8_t(mb.row_has_set_qp ? ws.running_qp : inherited_qp);
+        mb.qp = uint8_t(mb.row_has_set_qp ? ws.running_qp : ws.inherited_qp);
     });
     const int index = ws.y * frame.grid.columns + ws.x;
     warp::copy(frame.macroblocks[index], mb);
@@ -136,6 +145,15 @@ WARP_FN void store_macroblock(Workspace& ws, int inherited_qp) {
     const uint32_t still = warp::ballot([&](warp::Lane lane) { return lane < 4 && h264::is_still(mb.motion, lane); });
     warp::once([&] { frame.still[index] = uint8_t(still); });
     h264::interpolate_after(frame.output.luma, frame.grid, ws.x, ws.y, ws.interpolation);
+}
+
+// Codes the macroblock at ws.x, whose neighbours and references must be finished, and moves on.
+WARP_FN void code_macroblock(Workspace& ws) {
+    start_macroblock(ws);
+    decide_macroblock(ws);
+    store_macroblock(ws);
+    warp::copy(ws.around.at[1][0], ws.best.mb);
+    warp::once([&] { warp::release(ws.frame.progress[ws.y], ++ws.x); });
 }
 
 }  // namespace warp264::encoder

@@ -11,12 +11,14 @@ namespace warp264::encoder {
 
 inline constexpr int no_cost = 1 << 30;
 
-// The QP of a macroblock and the prices that follow from it.
+// The QP of a macroblock, and the prices that follow from the QP that it would like to have.
 struct Rates {
     int qp;
     int chroma_qp;
     int lambda_q8;         // squared error for a bit
+    int distortion_shift;  // Far beyond QP 51, distortion counts for less, since costs could not hold more for bits.
     int search_lambda_q4;  // SATD for a bit
+    int trellis_scale_q8;
     int chroma_weight_q4;
     bool must_send_qp;
 
@@ -25,12 +27,19 @@ struct Rates {
     [[nodiscard]] WARP_FN int satd_of(int bits) const { return search_lambda_q4 * bits >> 4; }
 };
 
-WARP_FN Rates rates_at(int qp, int chroma_qp_offset, bool must_send_qp) {
+WARP_FN Rates rates_at(int qp, int wanted_qp_q8, int chroma_qp_offset, bool must_send_qp) {
+    const auto scaled = [](int value, int doublings_q8) { return int(int64_t{value} * warp::exp2(8 * 256 + doublings_q8) >> 8); };
     const int chroma_qp = h264::chroma_qp(qp, chroma_qp_offset);
-    const int lambda_q8 = int(int64_t{tuning::lambda_q8} * warp::exp2(8 * 256 + (qp - 12) * 256 / 3) >> 8);
-    const int search_lambda_q4 = tuning::search_lambda_q4 * warp::exp2(8 * 256 + (qp - 12) * 256 / 6) >> 8;
-    const int chroma_weight_q4 = tuning::chroma_weight_q4 * warp::exp2(8 * 256 + std::min(qp - chroma_qp, 6) * 256 / 3) >> 8;
-    return {qp, chroma_qp, lambda_q8, search_lambda_q4, chroma_weight_q4, must_send_qp};
+    const int priced_q8 = std::min(std::max(wanted_qp_q8, 256 * std::max(qp - 3, 0)), 256 * 75);
+    const int shift = std::max(priced_q8 - 256 * h264::max_qp, 0) / (3 * 256);
+    return {qp,
+            chroma_qp,
+            scaled(tuning::lambda_q8, priced_q8 / 3 - 256 * (4 + shift)),
+            shift,
+            scaled(tuning::search_lambda_q4, priced_q8 / 6 - 256 * 2),
+            scaled(256, std::min((priced_q8 - 256 * qp) / 3, 256 * 5)),
+            scaled(tuning::chroma_weight_q4, std::min(qp - chroma_qp, 6) * 256 / 3),
+            must_send_qp};
 }
 
 // The best way found so far.
@@ -72,18 +81,22 @@ struct IntraScratch {
     h264::LumaLevels levels;
 };
 
-struct Workspace {
+// All that lasts from one macroblock of a row to the next.
+struct alignas(16) RowState {
     FrameJob frame;
     int x;
     int y;
     int running_qp;
+    int inherited_qp;  // at the end of the row above
     bool previous_changed_qp;
-    Rates rates;
-    BlockAnalysis analysis;
     h264::Neighbourhood around;  // The current macroblock is the one on trial.
     h264::IntraBorder border;
     h264::DeblockTile tile;
+};
 
+struct Workspace : RowState {
+    Rates rates;
+    BlockAnalysis analysis;
     h264::Samples source;
     int source_texture[4];
     h264::Samples trial;  // a prediction, and then its reconstruction
@@ -105,12 +118,13 @@ WARP_FN warp::Lanes<int> quadrant_texture(const warp::Block& block) {
 // Each lane receives its quadrant's distortion, as a cost. `texture` is that of the source's quadrants.
 WARP_CALL warp::Lanes<int> quadrant_distortion(const Workspace& ws, const warp::Row* source, const warp::Row* shown,
                                                warp::LanesIn<int> texture) {
-    const auto errors = warp::group_sum<8>(warp::map([&](warp::Lane lane) { return 16 * warp::ssd(source[lane], shown[lane]); }));
+    const int shift = ws.rates.distortion_shift;
+    const auto errors = warp::group_sum<8>(warp::map([&](warp::Lane lane) { return 16 * warp::ssd(source[lane], shown[lane]) >> shift; }));
     const int weight = ws.frame.effort.texture_weight_q4;
     if (weight == 0) return errors;
     const auto kept = quadrant_texture(warp::map([&](warp::Lane lane) { return shown[lane]; }));
     const int price_q4 = weight * ws.rates.search_lambda_q4 >> 4;
-    return warp::map([&](warp::Lane lane) { return errors[lane] + (price_q4 * std::abs(kept[lane] - texture[lane]) >> 1); });
+    return warp::map([&](warp::Lane lane) { return errors[lane] + (price_q4 * std::abs(kept[lane] - texture[lane]) >> (shift + 1)); });
 }
 
 WARP_FN warp::Lanes<int> luma_distortion(const Workspace& ws) {
@@ -119,7 +133,7 @@ WARP_FN warp::Lanes<int> luma_distortion(const Workspace& ws) {
 }
 
 WARP_FN int chroma_distortion(const Workspace& ws) {
-    return ws.rates.chroma_weight_q4 * warp::sum(warp::row_ssd(h264::chroma_of(ws.source), h264::chroma_of(ws.trial)));
+    return ws.rates.chroma_weight_q4 * warp::sum(warp::row_ssd(h264::chroma_of(ws.source), h264::chroma_of(ws.trial))) >> ws.rates.distortion_shift;
 }
 
 WARP_FN int sum_of_quadrants(const warp::Lanes<int>& lanes) {

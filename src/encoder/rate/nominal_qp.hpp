@@ -9,20 +9,20 @@ namespace warp264::encoder {
 class NominalQp {
 public:
     explicit NominalQp(const Settings& settings)
-        : frame_bits_(bits_per_frame(settings.bitrate.value_or(0), settings.format)), value_q8_(base_qp_q8_for(settings.crf)) {}
+        : bitrate_(double(settings.bitrate.value_or(0))), value_q8_(base_qp_q8_for(settings.crf)) {}
 
     [[nodiscard]] int value_q8() const { return value_q8_; }
-    [[nodiscard]] bool is_a_guess() const { return frame_bits_ > 0 && seen_.frames() == 0; }
+    [[nodiscard]] bool is_a_guess() const { return bitrate_ > 0 && seen_.seconds() == 0; }
 
     void observe(std::span<const FrameOutlook> frames) {
-        if (frame_bits_ == 0) return;
+        if (bitrate_ == 0) return;
         seen_.scale(0.9);
         for (const FrameOutlook& frame : frames) seen_.add(frame);
-        value_q8_ = least_base_qp_q8_that([&](int qp_q8) { return SizeModel().bits(seen_, qp_q8) <= frame_bits_ * seen_.frames(); });
+        value_q8_ = least_base_qp_q8_that([&](int qp_q8) { return SizeModel().bits(seen_, qp_q8) <= bitrate_ * seen_.seconds(); });
     }
 
 private:
-    double frame_bits_;  // 0 under a CRF
+    double bitrate_;  // 0 under a CRF
     int value_q8_;
     Workload seen_;
 };

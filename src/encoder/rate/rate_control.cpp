@@ -5,85 +5,135 @@
 namespace warp264::encoder {
 namespace {
 
-constexpr double longest_lag = 256;
+// In frames of unknown size.
+constexpr size_t longest_lag = 640;
+constexpr size_t lag_near_limits = 16;
 
-// An error in the total is made up over this time, or over the rest of the video.
-constexpr double horizon_seconds = 20;
+// How much larger than predicted frames may turn out: the buffer is planned for the first, and sizes are not waited
+// for while it would survive the second.
+constexpr double likely_excess = 1.15;
+constexpr double rare_excess = 1.7;
+
+constexpr double planned_reserve = 0.12;  // of the buffer
 
 }  // namespace
 
-RateControl::RateControl(const Settings& settings)
-    : frame_bits_(bits_per_frame(settings.bitrate.value_or(0), settings.format)),
-      crf_qp_q8_(base_qp_q8_for(settings.crf)),
-      expected_frames_(settings.expected_frames),
-      horizon_frames_(std::max(2 * longest_lag, horizon_seconds * settings.format.frame_rate.numerator / settings.format.frame_rate.denominator)) {}
-
-// How many frames beyond the lookahead's sight share the budget.
-double RateControl::frames_beyond(const Segment& segment) const {
-    if (segment.sees_the_end) return 0;
-    const double seen = double(started_) + double(segment.frames.size() + segment.upcoming.size());
-    // A video of unknown length is taken to be half over.
-    const double left = double(expected_frames_) >= seen ? double(expected_frames_) - seen : seen;
-    return std::min(left, horizon_frames_);
+RateControl::RateControl(const Settings& settings, const h264::Sequence& sequence)
+    : crf_qp_q8_(base_qp_q8_for(settings.crf)),
+      constant_bitrate_(settings.constant_bitrate),
+      has_survey_(settings.survey != nullptr),
+      buffer_(settings, sequence) {
+    if (settings.bitrate) average_.emplace(settings);
 }
 
-size_t RateControl::tolerated_lag(const Segment& segment) const {
-    if (frame_bits_ == 0) return SIZE_MAX;
-    // The frames that are left must be able to make up for the errors in those of unknown size.
-    const double left = double(segment.upcoming.size()) + frames_beyond(segment);
-    return static_cast<size_t>(std::min(longest_lag, 0.7 * left));
+FrameOutlook RateControl::outlook(const Frame& next, size_t offset) const {
+    const FrameOutlook& frame = next.outlooks()[offset];
+    return average_ ? average_->surveyed(next.coding_number + int64_t(offset), frame) : frame;
 }
 
-int RateControl::solve(const Segment& segment) const {
-    Workload ahead;
-    for (const Frame& frame : segment.frames) ahead.add({frame.plan.type(), frame.summary});
-    for (const FrameOutlook& frame : segment.upcoming) ahead.add(frame);
-    Workload usual = history_;
-    usual.add(ahead, 1);
-    ahead.add(usual, frames_beyond(segment) / usual.frames());
+double RateControl::predicted_bits(const Unknown& unknown) const { return model_.correction(unknown.frame.type) * unknown.typical_bits; }
 
-    double budget = frame_bits_ * (double(started_) + ahead.frames()) - known_bits_;
+int RateControl::wanted_qp_q8(const Frame& next) const {
+    if (!average_) return crf_qp_q8_;
+    Commitments commitments{unknown_work_};
+    DecoderBuffer buffer = buffer_;
     for (const Unknown& unknown : unknown_) {
-        Workload work;
-        work.add(unknown.frame);
-        budget -= model_.bits(work, unknown.base_qp_q8);
+        double bits = predicted_bits(unknown);
+        if (constant_bitrate_) buffer.take(unknown.frame, bits += buffer.filler_for(unknown.frame, bits));
+        commitments.bits += bits;
     }
-    // What cannot be made up is written off, lest the rest of the video be ruined for it.
-    budget = std::max(budget, 0.1 * frame_bits_ * ahead.frames());
-    return least_base_qp_q8_that([&](int qp_q8) { return model_.bits(ahead, qp_q8) <= budget; });
+    return average_->base_qp_q8(next, model_, commitments);
 }
 
-int RateControl::choose_base_qp_q8(const Segment& segment) {
-    if (frame_bits_ == 0) return crf_qp_q8_;
-    const int qp_q8 = solve(segment);
-    history_.scale(1 - double(segment.frames.size()) / (4 * horizon_frames_));
-    for (const Frame& frame : segment.frames) {
-        unknown_.push_back({{frame.plan.type(), frame.summary}, qp_q8});
-        history_.add(unknown_.back().frame);
+DecoderBuffer RateControl::buffer_before_next(double caution) const {
+    DecoderBuffer buffer = buffer_;
+    for (const Unknown& unknown : unknown_) buffer.take(unknown.frame, caution * predicted_bits(unknown));
+    return buffer;
+}
+
+bool RateControl::fits(DecoderBuffer buffer, const Frame& next, size_t count, int qp_q8, double caution) const {
+    // What comes after the buffer has filled again does not depend on these frames.
+    for (size_t offset = 0; offset < next.outlooks().size() && (offset < count || !buffer.is_full()); ++offset) {
+        const FrameOutlook frame = outlook(next, offset);
+        double bits = model_.bits(frame, qp_q8);
+        if (next.coding_number + int64_t(offset) == rejection_.coding_number)
+            bits = std::max(bits, rejection_.bits * typical_bits(frame, qp_q8) / typical_bits(frame, rejection_.base_qp_q8));
+        // Errors in later frames will be seen in time.
+        if (offset < count) bits *= caution;
+        if (bits > buffer.room_for(frame, planned_reserve * buffer.size())) return false;
+        buffer.take(frame, bits);
     }
-    started_ += std::ssize(segment.frames);
+    return true;
+}
+
+bool RateControl::needs_a_size(const Frame& next) const {
+    if (unknown_.size() > longest_lag) return true;
+    // The frames that are left must be able to make up for the errors in those of unknown size.
+    if (average_ && double(unknown_.size()) > 0.6 * average_->frames_left(next)) return true;
+    if (unknown_.empty() || (unknown_.size() <= lag_near_limits && reported_ > rejection_.coding_number)) return false;
+    const int latest_qp_q8 = unknown_.back().base_qp_q8;
+    return constant_bitrate_ || reported_ == rejection_.coding_number ||
+           !fits(buffer_before_next(rare_excess), next, next.outlooks().size(), average_ ? latest_qp_q8 : crf_qp_q8_, rare_excess);
+}
+
+// Bits that would go to filler are better spent on the pictures.
+int RateControl::limit_filler(const DecoderBuffer& buffer, const Frame& next, size_t count, int qp_q8) const {
+    const int first_with_filler = least_base_qp_q8_that([&](int tried_q8) {
+        DecoderBuffer after = buffer;
+        for (size_t offset = 0; offset < count; ++offset) after.take(outlook(next, offset), model_.bits(outlook(next, offset), tried_q8));
+        return after.is_full();
+    });
+    constexpr int largest_drop_q8 = 4 * 256;
+    return std::clamp(first_with_filler, std::max(qp_q8 - largest_drop_q8, least_base_qp_q8), qp_q8);
+}
+
+int RateControl::choose(const Frame& next, size_t count) {
+    int qp_q8 = wanted_qp_q8(next);
+    if (constant_bitrate_) qp_q8 = limit_filler(buffer_before_next(1), next, count, qp_q8);
+    if (next.coding_number == rejection_.coding_number)
+        qp_q8 = std::clamp(rejection_.base_qp_q8 + (128 << std::min(rejection_.count, 8)), qp_q8, most_base_qp_q8);
+    const DecoderBuffer buffer = buffer_before_next(likely_excess);
+    const auto is_safe = [&](int tried_q8) { return fits(buffer, next, count, tried_q8, likely_excess); };
+    if (!is_safe(qp_q8)) qp_q8 = std::max(qp_q8, least_base_qp_q8_that(is_safe));
+    for (size_t offset = 0; offset < count; ++offset) {
+        const FrameOutlook frame = outlook(next, offset);
+        unknown_.push_back({frame, qp_q8, typical_bits(frame, qp_q8)});
+        unknown_work_.add(frame);
+    }
     return qp_q8;
 }
 
-void RateControl::report(int64_t bits) {
-    model_.learn(unknown_.front().frame, unknown_.front().base_qp_q8, double(bits));
-    known_bits_ += double(bits);
+void RateControl::report(double bits, double filler_bits) {
+    const Unknown& oldest = unknown_.front();
+    model_.learn(oldest.frame.type, oldest.typical_bits, bits);
+    buffer_.take(oldest.frame, bits + filler_bits);
+    if (average_) average_->report(oldest.frame, oldest.frame.weight * bits / oldest.typical_bits, bits + filler_bits);
+    unknown_work_.add(oldest.frame, -1);
     unknown_.pop_front();
+    ++reported_;
 }
 
-std::optional<int> RateControl::rehearsal_qp_q8(const Segment& first) const {
-    if (frame_bits_ == 0) return std::nullopt;
-    const int qp_q8 = solve(first);
+void RateControl::reject(double bits) {
+    const Unknown& oldest = unknown_.front();
+    model_.learn(oldest.frame.type, oldest.typical_bits, bits);
+    rejection_ = {reported_, oldest.base_qp_q8, bits, reported_ == rejection_.coding_number ? rejection_.count + 1 : 1};
+    unknown_.clear();
+    unknown_work_ = {};
+}
+
+std::optional<int> RateControl::rehearsal_qp_q8(const Frame& first) const {
+    if (!average_ || has_survey_) return std::nullopt;
+    const int qp_q8 = wanted_qp_q8(first);
     // A short clip has no time to make up for a poor start.
-    const int close_enough_q8 = first.sees_the_end ? 128 : 3 * 256;
+    const int close_enough_q8 = first.sight->reaches_the_end ? 256 : 4 * 256;
     constexpr int most_rehearsals = 3;
     if (rehearsals_ == most_rehearsals || (rehearsals_ > 0 && std::abs(qp_q8 - rehearsed_qp_q8_) <= close_enough_q8)) return std::nullopt;
     return qp_q8;
 }
 
-void RateControl::report_rehearsal(std::span<const FrameOutlook> frames, int base_qp_q8, std::span<const int64_t> bits) {
+void RateControl::report_rehearsal(std::span<const FrameOutlook> frames, int base_qp_q8, std::span<const double> bits) {
     model_ = {};
-    for (size_t i = 0; i < frames.size(); ++i) model_.learn(frames[i], base_qp_q8, double(bits[i]));
+    for (size_t i = 0; i < bits.size(); ++i) model_.learn(frames[i].type, typical_bits(frames[i], base_qp_q8), bits[i]);
     ++rehearsals_;
     rehearsed_qp_q8_ = base_qp_q8;
 }

@@ -1,48 +1,67 @@
 #pragma once
 #include <deque>
+#include <optional>
 #include <span>
 
-#include "encoder/rate/size_model.hpp"
+#include "encoder/rate/average_rate.hpp"
+#include "encoder/rate/decoder_buffer.hpp"
 
 namespace warp264::encoder {
 
-// Gives each segment a base QP. Hundreds of frames are coded at once, so it steers by predicted sizes, and takes
-// real ones at a lag that depends on the frames alone.
+// Gives each pyramid a base QP. Hundreds of frames are coded at once, so it steers by predicted sizes, and asks for
+// real ones at times that depend on the frames alone. In all calls, `next` is the first frame without a QP.
 class RateControl {
 public:
-    explicit RateControl(const Settings& settings);
+    RateControl(const Settings& settings, const h264::Sequence& sequence);
 
-    // How many of the frames given a QP may still be of unknown size when this segment gets its own.
-    [[nodiscard]] size_t tolerated_lag(const Segment& segment) const;
-    [[nodiscard]] size_t lag() const { return unknown_.size(); }
+    // Whether another size must be reported before `choose`.
+    [[nodiscard]] bool needs_a_size(const Frame& next) const;
+    [[nodiscard]] bool knows_all_sizes() const { return unknown_.empty(); }
 
-    int choose_base_qp_q8(const Segment& segment);
+    // The base QP of `count` frames.
+    int choose(const Frame& next, size_t count);
 
-    // Takes the size of the oldest frame whose size is unknown.
-    void report(int64_t bits);
+    // Both take the size of the oldest frame of unknown size.
+    void report(double bits, double filler_bits);
+    // That frame did not fit the decoder's buffer, and will be chosen for again, as will all after it.
+    void reject(double bits);
 
-    // The base QP for a trial run of the first frames, or nothing if they need none (any more).
-    [[nodiscard]] std::optional<int> rehearsal_qp_q8(const Segment& first) const;
-    void report_rehearsal(std::span<const FrameOutlook> frames, int base_qp_q8, std::span<const int64_t> bits);
+    // The base QP for a trial run of the first frames, or nothing if they need none, or no more.
+    [[nodiscard]] std::optional<int> rehearsal_qp_q8(const Frame& first) const;
+    void report_rehearsal(std::span<const FrameOutlook> frames, int base_qp_q8, std::span<const double> bits);
+
+    [[nodiscard]] std::shared_ptr<const Survey> survey() const { return average_ ? average_->survey() : nullptr; }
 
 private:
     struct Unknown {
         FrameOutlook frame;
         int base_qp_q8;
+        double typical_bits;
+    };
+    struct Rejection {
+        int64_t coding_number = -1;
+        int base_qp_q8 = 0;
+        double bits = 0;
+        int count = 0;
     };
 
-    [[nodiscard]] int solve(const Segment& segment) const;
-    [[nodiscard]] double frames_beyond(const Segment& segment) const;
+    [[nodiscard]] FrameOutlook outlook(const Frame& next, size_t offset) const;
+    [[nodiscard]] double predicted_bits(const Unknown& unknown) const;
+    [[nodiscard]] int wanted_qp_q8(const Frame& next) const;
+    [[nodiscard]] DecoderBuffer buffer_before_next(double caution) const;
+    [[nodiscard]] bool fits(DecoderBuffer buffer, const Frame& next, size_t count, int qp_q8, double caution) const;
+    [[nodiscard]] int limit_filler(const DecoderBuffer& buffer, const Frame& next, size_t count, int qp_q8) const;
 
-    double frame_bits_;  // 0 under a CRF
     int crf_qp_q8_;
-    int64_t expected_frames_;
-    double horizon_frames_;
+    bool constant_bitrate_;
+    bool has_survey_;
+    std::optional<AverageRate> average_;
     SizeModel model_;
-    Workload history_;
+    DecoderBuffer buffer_;  // after the frames of known size
     std::deque<Unknown> unknown_;
-    int64_t started_ = 0;
-    double known_bits_ = 0;
+    Workload unknown_work_;
+    int64_t reported_ = 0;
+    Rejection rejection_;
     int rehearsals_ = 0;
     int rehearsed_qp_q8_ = 0;
 };

@@ -42,31 +42,34 @@ private:
     std::array<std::array<double, size>, 3> bits_{};
 };
 
-}  // namespace
-
-void Workload::add(const FrameOutlook& frame) {
-    for (int i = 0; i < FrameSummary::cost_classes; ++i) blocks_[static_cast<int>(frame.type)][i] += frame.summary.by_cost[i];
-    ++frames_;
+template <class Count>
+double bits_of(SliceType type, const std::array<Count, FrameSummary::cost_classes>& by_cost, int base_qp_q8) {
+    static const CurveTable table;
+    const double step_octave = (base_qp_q8 / 256.0 - 4) / 6;
+    double bits = 0;
+    for (int i = 0; i < FrameSummary::cost_classes; ++i)
+        if (by_cost[i] > 0) bits += by_cost[i] * table.bits(type, (i + 0.5) / FrameSummary::classes_per_octave - step_octave);
+    return bits;
 }
 
-void Workload::add(const Workload& other, double weight) {
+}  // namespace
+
+double typical_bits(const FrameOutlook& frame, int base_qp_q8) { return frame.weight * bits_of(frame.type, frame.by_cost, base_qp_q8); }
+
+void Workload::add(const FrameOutlook& frame, double times) {
+    for (int i = 0; i < FrameSummary::cost_classes; ++i) blocks_[static_cast<int>(frame.type)][i] += times * frame.weight * frame.by_cost[i];
+    seconds_ += times * frame.seconds;
+}
+
+void Workload::add(const Workload& other, double times) {
     for (size_t type = 0; type < blocks_.size(); ++type)
-        for (int i = 0; i < FrameSummary::cost_classes; ++i) blocks_[type][i] += weight * other.blocks_[type][i];
-    frames_ += weight * other.frames_;
+        for (int i = 0; i < FrameSummary::cost_classes; ++i) blocks_[type][i] += times * other.blocks_[type][i];
+    seconds_ += times * other.seconds_;
 }
 
 void Workload::scale(double factor) { add(Workload(*this), factor - 1); }
 
-double Workload::typical_bits(SliceType type, int base_qp_q8) const {
-    static const CurveTable table;
-    const double step_octave = (base_qp_q8 / 256.0 - 4) / 6;
-    double bits = 0;
-    for (int i = 0; const double blocks : blocks_[static_cast<int>(type)]) {
-        const double cost_octave = (i++ + 0.5) / FrameSummary::classes_per_octave;
-        if (blocks > 0) bits += blocks * table.bits(type, cost_octave - step_octave);
-    }
-    return bits;
-}
+double Workload::typical_bits(SliceType type, int base_qp_q8) const { return bits_of(type, blocks_[static_cast<int>(type)], base_qp_q8); }
 
 double SizeModel::correction(SliceType type) const {
     Evidence all;
@@ -87,16 +90,14 @@ double SizeModel::bits(const Workload& work, int base_qp_q8) const {
     return total;
 }
 
-void SizeModel::learn(const FrameOutlook& frame, int base_qp_q8, double bits) {
+void SizeModel::learn(SliceType type, double typical_bits, double actual_bits) {
     constexpr double memory_frames = 64;
     for (Evidence& evidence : by_type_) {
         evidence.actual *= 1 - 1 / memory_frames;
         evidence.typical *= 1 - 1 / memory_frames;
     }
-    Workload work;
-    work.add(frame);
-    by_type_[static_cast<int>(frame.type)].actual += bits;
-    by_type_[static_cast<int>(frame.type)].typical += work.typical_bits(frame.type, base_qp_q8);
+    by_type_[static_cast<int>(type)].actual += actual_bits;
+    by_type_[static_cast<int>(type)].typical += typical_bits;
 }
 
 int least_base_qp_q8_that(const std::function<bool(int)>& fits) {
@@ -113,9 +114,5 @@ int least_base_qp_q8_that(const std::function<bool(int)>& fits) {
 }
 
 int base_qp_q8_for(double crf) { return static_cast<int>(std::lround(256 * crf)) + tuning::crf_offset_q8; }
-
-double bits_per_frame(int64_t bitrate, const h264::VideoFormat& format) {
-    return double(bitrate) * format.frame_rate.denominator / format.frame_rate.numerator;
-}
 
 }  // namespace warp264::encoder

@@ -12,36 +12,39 @@ namespace warp264::encoder {
 inline constexpr int least_base_qp_q8 = 0;
 inline constexpr int most_base_qp_q8 = 90 * 256;
 
+// What a frame would take, by its weight and by what such frames take in typical footage.
+double typical_bits(const FrameOutlook& frame, int base_qp_q8);
+
 // The macroblocks of any number of frames, by slice type and cost. Counts may be fractions.
 class Workload {
 public:
-    void add(const FrameOutlook& frame);
-    void add(const Workload& other, double weight);
+    void add(const FrameOutlook& frame, double times = 1);
+    void add(const Workload& other, double times);
     void scale(double factor);
 
-    [[nodiscard]] double frames() const { return frames_; }
-
-    // What frames of one type would take in typical footage.
+    [[nodiscard]] double seconds() const { return seconds_; }
     [[nodiscard]] double typical_bits(h264::SliceType type, int base_qp_q8) const;
 
 private:
     std::array<std::array<double, FrameSummary::cost_classes>, 3> blocks_{};
-    double frames_ = 0;
+    double seconds_ = 0;
 };
 
 // Learns how far this footage is from typical.
 class SizeModel {
 public:
+    [[nodiscard]] double correction(h264::SliceType type) const;
     [[nodiscard]] double bits(const Workload& work, int base_qp_q8) const;
-    void learn(const FrameOutlook& frame, int base_qp_q8, double bits);
+    [[nodiscard]] double bits(const FrameOutlook& frame, int base_qp_q8) const {
+        return correction(frame.type) * typical_bits(frame, base_qp_q8);
+    }
+    void learn(h264::SliceType type, double typical_bits, double actual_bits);
 
 private:
     struct Evidence {
         double actual = 0;
         double typical = 0;
     };
-    [[nodiscard]] double correction(h264::SliceType type) const;
-
     std::array<Evidence, 3> by_type_{};
 };
 
@@ -49,7 +52,5 @@ private:
 int least_base_qp_q8_that(const std::function<bool(int)>& fits);
 
 int base_qp_q8_for(double crf);
-
-double bits_per_frame(int64_t bitrate, const h264::VideoFormat& format);
 
 }  // namespace warp264::encoder

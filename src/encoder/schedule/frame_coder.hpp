@@ -14,7 +14,7 @@ public:
     // The crew's threads end after `close`, once all tasks are done, or after `cancel`.
     void start(compute::Crew& crew);
 
-    void submit(std::vector<TaskPointer> tasks) { wavefront_.submit(std::move(tasks)); }
+    void submit(TaskPointer task) { wavefront_.submit(std::move(task)); }
     void close() { wavefront_.close(); }
     void cancel();
 

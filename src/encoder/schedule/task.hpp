@@ -17,10 +17,7 @@ struct ReferenceBuffers {
     h264::ReferencePicture picture;
     uint8_t* still;
     int* progress;
-
-    // For the schedule.
     Step start = 0;
-    bool intra = false;
 };
 
 struct CodingBuffers {

@@ -34,6 +34,10 @@ TaskBuilder::TaskBuilder(compute::Device& device, compute::Arena& arena, const h
                                arena_.take<int>(grid_.rows), arena_.take<int>(count)};
       }) {}
 
+size_t TaskBuilder::coding_bytes(h264::Grid grid) {
+    return grid.count() * (sizeof(h264::Macroblock) + sizeof(h264::Levels) + sizeof(h264::Side) + sizeof(int));
+}
+
 const BitCosts* TaskBuilder::costs_for(h264::SliceType type, int slice_qp) {
     const BitCosts*& known = costs_[{type, slice_qp}];
     if (known == nullptr) {

@@ -13,18 +13,25 @@ public:
     TaskBuilder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, const Effort& effort,
                 bool with_reconstruction);
 
+    struct Marked {
+        int frame_number;
+        std::shared_ptr<ReferenceBuffers> buffers;
+    };
+    using References = std::map<int64_t, Marked>;  // by frame
+
     TaskPointer build(const Frame& frame, int base_qp_q8);
+
+    // With these, building can go back to the frame that was next.
+    [[nodiscard]] const References& references() const { return marked_; }
+    void restore(References references) { marked_ = std::move(references); }
+
+    [[nodiscard]] static size_t coding_bytes(h264::Grid grid);
 
 private:
     const BitCosts* costs_for(h264::SliceType type, int slice_qp);
     void link_references(const FramePlan& plan, Task& task) const;
     void limit_motion(const FrameSummary& summary, FrameJob& job) const;
     void update_references(const FramePlan& plan, const Task& task);
-
-    struct Marked {
-        int frame_number;
-        std::shared_ptr<ReferenceBuffers> buffers;
-    };
 
     compute::Arena& arena_;
     std::unique_ptr<compute::Stream> stream_;
@@ -35,7 +42,7 @@ private:
     std::map<std::pair<h264::SliceType, int>, const BitCosts*> costs_;
     compute::Pool<ReferenceBuffers> reference_pool_;
     compute::Pool<CodingBuffers> coding_pool_;
-    std::map<int64_t, Marked> marked_;  // by frame
+    References marked_;
 };
 
 }  // namespace warp264::encoder

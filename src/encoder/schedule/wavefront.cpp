@@ -16,10 +16,8 @@ using namespace std::chrono_literals;
 // Two would do if all macroblocks took equally long.
 constexpr Step steps_per_row = 3;
 
-// A frame's rows wait this much longer than they must, so that they seldom catch up with their references and then
-// hold a warp for nothing. P-frames form the chain that limits the speed, so they follow at once.
-constexpr Step slack_in_b = 40;
-constexpr Step slack_after_intra = 60;
+// Enough that rows which wait do not keep others that could run from starting.
+constexpr int seats_per_warp = 4;
 
 // Fewer than fit, which leaves room for the other stages' kernels.
 constexpr int resident_warps_per_processor = 16;
@@ -34,6 +32,9 @@ Wavefront::Wavefront(compute::Device& device, compute::Arena& arena, compute::Qu
       ticket_stream_(device.make_stream()),
       warp_stream_(device.make_stream()),
       warps_(device.processors() * (device.is_cuda() ? resident_warps_per_processor : 1)),
+      seats_(compute::warps_for(warps_ * seats_per_warp) * warp::width),
+      seat_states_(arena.take<uint64_t>(seats_)),
+      parked_(arena.take<RowState>(seats_)),
       jobs_(arena.take<FrameJob>(WavefrontReport::slots)),
       ring_(arena.take<Ticket>(Ticket::ring_size)),
       counts_(arena.take<TicketCounts>(1)),
@@ -41,13 +42,14 @@ Wavefront::Wavefront(compute::Device& device, compute::Arena& arena, compute::Qu
       free_slots_(WavefrontReport::slots) {
     report_[0] = {};
     std::iota(free_slots_.begin(), free_slots_.end(), 0);
+    ticket_stream_->clear(seat_states_, seats_ * sizeof *seat_states_);
     ticket_stream_->clear(counts_, sizeof *counts_);
     ticket_stream_->wait();
 }
 
-void Wavefront::submit(std::vector<TaskPointer> tasks) {
+void Wavefront::submit(TaskPointer task) {
     const std::lock_guard lock(mutex_);
-    std::ranges::move(tasks, std::back_inserter(submitted_));
+    submitted_.push_back(std::move(task));
     changed_.notify_all();
 }
 
@@ -79,18 +81,14 @@ bool Wavefront::take_submitted() {
 }
 
 void Wavefront::admit(TaskPointer task) {
-    const FrameJob& job = task->job;
+    FrameJob& job = task->job;
     Step start = now_;
-    for (const auto& reference : task->references) {
-        const Step slack = reference->intra ? slack_after_intra : job.slice.type == h264::SliceType::b ? slack_in_b : 0;
-        start = std::max(start, reference->start + steps_per_row * job.reach.rows + job.reach.columns + 1 + slack);
-    }
-    if (task->output) {
-        task->output->start = start;
-        task->output->intra = job.slice.type == h264::SliceType::i;
-    }
+    for (const auto& reference : task->references)
+        start = std::max(start, reference->start + steps_per_row * job.reach.rows + job.reach.columns + 1);
+    if (task->output) task->output->start = start;
     const uint16_t slot = free_slots_.back();
     free_slots_.pop_back();
+    job.done = &report_[0].frame_done[slot];
     ticket_stream_->clear(job.progress, job.grid.rows * sizeof(int));
     ticket_stream_->copy(jobs_ + slot, &job, sizeof job);
     next_rows_.push({start, {slot, 0}});
@@ -169,7 +167,7 @@ void Wavefront::keep_warps_running() {
             if (cancelled_ || all_issued_) return;
         }
         const compute::Stopwatch::Lap lap(busy_);
-        compute::launch(*warp_stream_, warps_, WavefrontKernel{jobs_, ring_, counts_, report_.data(), launch_number});
+        compute::launch(*warp_stream_, warps_, WavefrontKernel{jobs_, ring_, counts_, report_.data(), seat_states_, parked_, seats_, launch_number});
         compute::download(*warp_stream_, &counts_->finished, finished);
     }
 }

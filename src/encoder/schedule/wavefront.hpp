@@ -12,6 +12,8 @@
 
 namespace warp264::encoder {
 
+struct RowState;
+
 // The host's side of the ticket schedule. It merges the rows of all frames under way into one order, issues them
 // just ahead of the warps, and passes on each task when its last row is done. The order changes the speed only.
 class Wavefront {
@@ -19,7 +21,7 @@ public:
     Wavefront(compute::Device& device, compute::Arena& arena, compute::Queue<TaskPointer>& finished);
 
     // A task's references must have been submitted before it. At most WavefrontReport::slots may be under way.
-    void submit(std::vector<TaskPointer> tasks);
+    void submit(TaskPointer task);
     void close();
     void cancel();
 
@@ -46,6 +48,9 @@ private:
     std::unique_ptr<compute::Stream> ticket_stream_;
     std::unique_ptr<compute::Stream> warp_stream_;
     int warps_;
+    int seats_;
+    uint64_t* seat_states_;
+    RowState* parked_;
     FrameJob* jobs_;
     Ticket* ring_;
     TicketCounts* counts_;

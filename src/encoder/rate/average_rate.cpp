@@ -1,0 +1,66 @@
+#include "encoder/rate/average_rate.hpp"
+
+#include <algorithm>
+
+namespace warp264::encoder {
+namespace {
+
+// An error in the total is made up over this many frames, or over the rest of the video.
+constexpr double longest_horizon = 1200;
+
+constexpr size_t longest_survey = 30'000;
+
+}  // namespace
+
+AverageRate::AverageRate(const Settings& settings)
+    : bitrate_(double(*settings.bitrate)),
+      frame_seconds_(settings.frame_seconds()),
+      expected_frames_(settings.survey ? std::ssize(settings.survey->frames) : settings.expected_frames),
+      horizon_frames_(settings.constant_bitrate ? 0 : longest_horizon),
+      old_survey_(settings.constant_bitrate ? nullptr : settings.survey),
+      new_survey_(std::make_shared<Survey>()) {
+    if (old_survey_)
+        for (const FrameOutlook& frame : old_survey_->frames) unreported_.add(frame);
+}
+
+double AverageRate::frames_beyond_sight(const Frame& next) const {
+    if (next.sight->reaches_the_end) return 0;
+    const int64_t seen = next.coding_number + std::ssize(next.outlooks());
+    // A video of unknown length is taken to be half over.
+    return std::min(double(expected_frames_ >= seen ? expected_frames_ - seen : seen), horizon_frames_);
+}
+
+double AverageRate::frames_left(const Frame& next) const { return double(next.outlooks().size()) + frames_beyond_sight(next); }
+
+FrameOutlook AverageRate::surveyed(int64_t coding_number, const FrameOutlook& frame) const {
+    return old_survey_ && coding_number < std::ssize(old_survey_->frames) ? old_survey_->frames[coding_number] : frame;
+}
+
+int AverageRate::base_qp_q8(const Frame& next, const SizeModel& model, const Commitments& unknown) const {
+    Workload ahead;
+    if (old_survey_ && next.coding_number < std::ssize(old_survey_->frames)) {
+        ahead = unreported_;
+        ahead.add(unknown.work, -1);
+    } else {
+        for (const FrameOutlook& frame : next.outlooks()) ahead.add(frame);
+        Workload usual = history_;
+        usual.add(unknown.work, 1);
+        usual.add(ahead, 1);
+        ahead.add(usual, frames_beyond_sight(next) * frame_seconds_ / usual.seconds());
+    }
+    const double fair = bitrate_ * ahead.seconds();
+    // What cannot be made up is written off, lest the rest of the video be ruined for it.
+    const double budget = std::max(fair + surplus_bits_ + bitrate_ * unknown.work.seconds() - unknown.bits, 0.02 * fair);
+    return least_base_qp_q8_that([&](int qp_q8) { return model.bits(ahead, qp_q8) <= budget; });
+}
+
+void AverageRate::report(const FrameOutlook& frame, double weight, double bits_with_filler) {
+    surplus_bits_ += bitrate_ * frame.seconds - bits_with_filler;
+    history_.scale(1 - 0.25 / longest_horizon);
+    history_.add(frame);
+    if (old_survey_) unreported_.add(frame, -1);
+    if (new_survey_ && new_survey_->frames.size() == longest_survey) new_survey_.reset();
+    if (new_survey_) new_survey_->frames.emplace_back(frame).weight = weight;
+}
+
+}  // namespace warp264::encoder

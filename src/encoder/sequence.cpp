@@ -1,0 +1,49 @@
+#include "encoder/sequence.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <stdexcept>
+
+namespace warp264::encoder {
+namespace {
+
+// What demanding footage would take at its peaks. Rate control keeps within the level in any case; this chooses a
+// level at which it will seldom have to.
+double likely_peak_bitrate(const Settings& settings) {
+    if (settings.max_bitrate || settings.constant_bitrate) return 0;
+    if (settings.bitrate) return 1.25 * double(*settings.bitrate);
+    constexpr double bits_per_pixel = 0.6;  // at CRF 23 and 30 frames a second
+    constexpr double least_pixels = 352 * 288;  // Small pictures are dense.
+    const double pixels = std::max(1.0 * settings.format.width * settings.format.height, least_pixels);
+    return pixels * bits_per_pixel * std::sqrt(30 / settings.frame_seconds()) * std::exp2((23 - settings.crf) / 7);
+}
+
+// What the level cannot hold, or null.
+const char* misfit(const h264::Level& level, const Settings& settings, int buffered_frames) {
+    if (!level.holds_pictures(settings.format, buffered_frames)) return "pictures of this size";
+    if (!level.holds_frame_rate(settings.format)) return "so many of these pictures a second";
+    if (std::max(settings.bitrate, settings.max_bitrate) > level.max_bitrate(settings.profile)) return "this bitrate";
+    if (settings.buffer_bits > level.max_buffer_bits(settings.profile)) return "a buffer of this size";
+    return nullptr;
+}
+
+h264::Level choose_level(const Settings& settings, int buffered_frames) {
+    for (const h264::Level& level : h264::levels()) {
+        const char* const problem = misfit(level, settings, buffered_frames);
+        if (level.idc == settings.level && problem != nullptr)
+            throw std::invalid_argument(fmt::format("level {}.{} does not allow {}", level.idc / 10, level.idc % 10, problem));
+        if (settings.level ? level.idc == settings.level : problem == nullptr && likely_peak_bitrate(settings) <= double(level.max_bitrate(settings.profile)))
+            return level;
+    }
+    return h264::levels().back();  // Only the frame rate can be beyond it, and a decoder need not play in real time.
+}
+
+}  // namespace
+
+h264::Sequence choose_sequence(const Settings& settings, const Effort& effort, const GopPlanner& planner) {
+    return {settings.format,           settings.profile,        choose_level(settings, planner.buffered_frames()),
+            planner.buffered_frames(), planner.reorder_depth(), effort.chroma_qp_offset};
+}
+
+}  // namespace warp264::encoder
