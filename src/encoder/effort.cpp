@@ -17,6 +17,8 @@ Effort effort_for(Preset preset, Tune tune) {
         .intra_margin_q8 = by_preset(230, 280, 340),
         .inter_4x4 = by_preset(false, true, true),
         .intra_4x4 = by_preset(false, true, true),
+        .filter_radius = by_preset(1, 2, 3),
+        .filter_strength_q8 = tune == Tune::visual ? 96 : 192,
         .adaptive_qp_q8 = tune == Tune::psnr ? 0 : 256,
         .texture_weight_q4 = tune == Tune::visual ? 6 : 0,
         .chroma_qp_offset = tune == Tune::ssim ? 0 : -2,

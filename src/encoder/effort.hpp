@@ -15,6 +15,8 @@ struct Effort {
     int intra_margin_q8;   // Intra is tried if its estimated SATD is within this factor of the best.
     bool inter_4x4;        // the 4x4 transform in inter macroblocks
     bool intra_4x4;
+    int filter_radius;     // of the temporal filter, in frames; 0 for none
+    int filter_strength_q8;
     int adaptive_qp_q8;    // how far QP rises each time that a block's variance doubles
     int texture_weight_q4; // the price of losing or adding texture
     int chroma_qp_offset;

@@ -48,6 +48,7 @@ struct Frame {
     std::shared_ptr<SourceBuffers> source;
 
     // Set by the lookahead.
+    std::shared_ptr<picture::Picture> filtered;  // what is coded, if not the source
     FramePlan plan;
     int64_t coding_number = 0;
     int64_t dts = 0;

@@ -28,13 +28,13 @@ MemoryPlan plan_memory(const compute::Device& device, const Settings& settings) 
     const auto grid = h264::Grid::covering(settings.format.width, settings.format.height);
     const double budget = settings.memory_budget ? double(*settings.memory_budget) : default_budget(device, grid);
     const double picture = picture::Picture::bytes(grid);
-    const double source = picture * (1 + Lookahead::most_filtered_share) + double(grid.count() * sizeof(BlockAnalysis));
+    const double source = picture * (1 + 1.0 / AnchorFilter::least_spacing) + double(grid.count() * sizeof(BlockAnalysis));
     const double reference = h264::ReferencePicture::bytes(grid);
     const int b_frames = settings.most_b_frames();
     const double under_way = source + double(TaskBuilder::coding_bytes(grid)) + reference * (b_frames == 0 || settings.keyframe_interval < 16 ? 1 : 0.6);
 
     // The schedule's seats, the bins, the analysis's scratch, and the references of the oldest frame.
-    const double fixed = 56 * megabyte + 4 * picture + 4 * reference;
+    const double fixed = 56 * megabyte + 6 * picture + 4 * reference;
     constexpr double block_share = 1.0 / 24;  // Twice this is lost to blocks that are not full.
     const auto needed = [&](size_t batch, double frames) {
         return (fixed + double(Lookahead::most_sources + 2 * batch) * source + frames * under_way) / (1 - 2 * block_share);

@@ -23,10 +23,16 @@ inline constexpr int crf_offset_q8 = 1536;
 // Added for B-frames.
 inline constexpr int b_offset_q8 = 384;
 
+// A weighted reference is used if it leaves less than this share of the error.
+inline constexpr int fade_gain_q8 = 240;
+
+// The mean squared difference at which the temporal filter counts a neighbour a quarter, at base QP 32.
+inline constexpr int filter_tolerance_q4 = 320;
+
 // Mode decision
 
 // The Lagrangian multiplier at QP 12, in squared errors for a bit.
-inline constexpr int lambda_q8 = 160;
+inline constexpr int lambda_q8 = 140;
 
 // The same for the trellis, in 256ths of a squared quantiser step.
 inline constexpr int inter_trellis_lambda_q4 = 500;

@@ -4,17 +4,10 @@
 #pragma once
 #include <cstdlib>
 
-#include "h264/contexts.hpp"
 #include "h264/intra_prediction.hpp"
-#include "h264/macroblock.hpp"
+#include "h264/syntax.hpp"
 
 namespace warp264::h264 {
-
-// What the slice header fixes of the macroblock syntax.
-struct SliceSyntax {
-    SliceType type;
-    int ref_count[2];
-};
 
 template <class Sink>
 WARP_FN void write_exp_golomb(Sink& sink, int value, int order) {
@@ -43,8 +36,10 @@ WARP_FN void write_level(Sink& sink, BlockKind kind, int state, int magnitude) {
 
 // A block that has a level other than zero.
 template <class Sink>
-WARP_FN void write_levels(Sink& sink, BlockKind kind, const int16_t* levels) {
-    const int stride = kind == luma_dc || kind == chroma_dc ? 16 : 1;
+WARP_FN void write_levels(Sink& sink, const ResidualBlock& block) {
+    const BlockKind kind = block.kind;
+    const int16_t* levels = block.levels;
+    const int stride = block.stride();
     const int count = block_contexts[kind].count;
     int last = count - 1;
     while (levels[last * stride] == 0) --last;
@@ -91,22 +86,15 @@ public:
 
     WARP_FN void write_residual(const Levels& levels) {
         // One loop over all blocks in coding order keeps the lanes of a warp in the same code.
-        for (uint32_t rest = residual_blocks(); rest != 0; rest &= rest - 1) {
-            const Block block = locate(warp::lowest_bit(rest), levels);
+        for (uint32_t rest = sent_blocks(mb_); rest != 0; rest &= rest - 1) {
+            const ResidualBlock block = residual_block(mb_, levels, warp::lowest_bit(rest));
             const bool coded = (mb_.coded >> block.bit & 1) != 0;
             if (block.kind != luma_8x8) sink_.decision(coded_context(block), coded);
-            if (coded) write_levels(sink_, block.kind, block.levels);
+            if (coded) write_levels(sink_, block);
         }
     }
 
 private:
-    struct Block {
-        BlockKind kind;
-        int bit;   // in Macroblock::coded
-        int side;  // how many such blocks lie side by side in a macroblock
-        const int16_t* levels;
-    };
-
     // How many of the two neighbours exist and pass the test.
     template <class Test>
     [[nodiscard]] WARP_FN int count(Test test) const {
@@ -181,6 +169,7 @@ private:
     }
 
     WARP_FN void write_transform_size() {
+        if (!slice_.allows_8x8) return;
         sink_.decision(context::transform_size + count([](const Macroblock& n) { return n.transform_8x8; }),
                        mb_.transform_8x8);
     }
@@ -239,14 +228,8 @@ private:
             WARP_ROLLED
             for (int quadrant = 0; quadrant < 4; ++quadrant) write_sub_type(quadrant);
         }
-        // Bit 4 * list + quadrant for each partition's first quadrant, where it sends that list.
-        constexpr uint32_t first_quadrants_by_shape = 0xf531;
-        uint32_t sent = 0;
-        WARP_UNROLLED
-        for (int i = 0; i < 8; ++i) sent |= uint32_t(mb_.motion.ref[i / 4][i % 4] >= 0) << i;
-        sent &= (first_quadrants_by_shape >> 4 * mb_.shape() & 15 & ~mb_.direct_quadrants) * 0x11;
-        const uint32_t with_choice = (slice_.ref_count[0] > 1 ? 0x0f : 0) | (slice_.ref_count[1] > 1 ? 0xf0 : 0);
-        for (uint32_t rest = sent & with_choice; rest != 0; rest &= rest - 1)
+        const uint32_t sent = sent_vectors(mb_);
+        for (uint32_t rest = sent_refs(slice_, sent); rest != 0; rest &= rest - 1)
             write_ref(warp::lowest_bit(rest) / 4, warp::lowest_bit(rest) % 4);
         for (uint32_t rest = sent; rest != 0; rest &= rest - 1)
             write_mvd(warp::lowest_bit(rest) / 4, warp::lowest_bit(rest) % 4);
@@ -265,36 +248,16 @@ private:
     }
 
     WARP_FN void write_qp_delta(int delta, bool previous_changed_qp) {
-        const int wrapped = delta < -26 ? delta + 52 : delta > 25 ? delta - 52 : delta;
-        const int code = wrapped > 0 ? 2 * wrapped - 1 : -2 * wrapped;
+        const int code = signed_code_number(wrapped_qp_delta(delta));
         WARP_ROLLED
         for (int step = 0; step <= code; ++step)
             sink_.decision(context::qp_delta + (step == 0 ? int(previous_changed_qp) : step == 1 ? 2 : 3), code > step);
     }
 
-    // A bit for each block that is sent, in coding order: luma DC, 16 of luma, 2 of chroma DC and 8 of chroma AC.
-    [[nodiscard]] WARP_FN uint32_t residual_blocks() const {
-        uint32_t blocks = mb_.type == MbType::intra_16x16 ? 1 : 0;
-        for (int quadrant = 0; quadrant < 4; ++quadrant)
-            if ((mb_.cbp >> quadrant & 1) != 0) blocks |= (mb_.transform_8x8 ? 2U : 30U) << 4 * quadrant;
-        return blocks | (mb_.cbp >= 32 ? 0x3ffU : mb_.cbp >= 16 ? 3U : 0U) << 17;
-    }
-
-    [[nodiscard]] WARP_FN Block locate(int number, const Levels& levels) const {
-        if (number == 0) return {luma_dc, coded_luma_dc, 1, levels.luma.at};
-        if (number >= 19) return {chroma_ac, coded_chroma_ac + number - 19, 2, &levels.chroma.at[16 * (number - 19) + 1]};
-        if (number >= 17) return {chroma_dc, coded_chroma_dc + number - 17, 1, &levels.chroma.at[64 * (number - 17)]};
-        const BlockKind kind = mb_.type == MbType::intra_16x16 ? luma_ac : mb_.transform_8x8 ? luma_8x8 : luma_4x4;
-        return {kind, raster_of(number - 1), 4, &levels.luma.at[16 * (number - 1) + int(kind == luma_ac)]};
-    }
-
-    [[nodiscard]] WARP_FN int coded_context(const Block& block) const {
+    [[nodiscard]] WARP_FN int coded_context(const ResidualBlock& block) const {
         const auto flags = [&](const Macroblock& n) { return n.is_available() ? n.coded : mb_.is_intra() ? ~0U : 0U; };
-        const int side = block.side;
-        const bool at_left = (block.bit & (side - 1)) == 0;
-        const bool at_top = (block.bit & (side * side - side)) == 0;
-        const uint32_t a = at_left ? flags(left_) >> (block.bit + side - 1) : mb_.coded >> (block.bit - 1);
-        const uint32_t b = at_top ? flags(top_) >> (block.bit + side * side - side) : mb_.coded >> (block.bit - side);
+        const uint32_t a = (block.at_left() ? flags(left_) : mb_.coded) >> block.left_bit();
+        const uint32_t b = (block.at_top() ? flags(top_) : mb_.coded) >> block.top_bit();
         return block_contexts[block.kind].coded + int(a & 1) + 2 * int(b & 1);
     }
 

@@ -96,10 +96,10 @@ private:
 
 }  // namespace
 
-ContextStates initial_states(SliceType type, int cabac_init_idc, int slice_qp) {
+ContextStates initial_states(SliceType type, int slice_qp) {
     ContextStates states{};
     for (int context = 0; context < context_count; ++context) {
-        const auto [slope, offset] = context_init[type == SliceType::i ? 0 : 1 + cabac_init_idc][context];
+        const auto [slope, offset] = context_init[type == SliceType::i ? 0 : 1][context];
         const int state = std::clamp((slope * slice_qp >> 4) + offset, 1, 126);
         states[context] = state <= 63 ? 2 * (63 - state) : 2 * (state - 64) + 1;
     }

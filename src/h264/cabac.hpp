@@ -13,7 +13,8 @@ namespace warp264::h264 {
 // 2 * pStateIdx + valMPS, by context.
 using ContextStates = std::array<uint8_t, context_count>;
 
-ContextStates initial_states(SliceType type, int cabac_init_idc, int slice_qp);
+// With cabac_init_idc 0: modes are chosen by its prices, after which the other two gain nothing.
+ContextStates initial_states(SliceType type, int slice_qp);
 
 // The chance that a context in this state gives a one.
 double probability_of_one(uint8_t state);

@@ -52,7 +52,8 @@ WARP_FN int last_context(BlockKind kind, int place) {
 // What the levels coded so far in a block mean for the next: states 0 to 3 count ones, and 4 to 7 larger levels.
 inline constexpr int level_states = 8;
 constexpr int next_level_state(int state, int level) {
-    return level > 1 ? std::min(std::max(state, 3) + 1, 7) : state < 3 ? state + 1 : state;
+    const uint32_t by_state = level > 1 ? 0x77654444 : level == 1 ? 0x76543321 : 0x76543210;
+    return int(by_state >> 4 * state & 7);
 }
 constexpr int first_level_increment(int state) { return state < 4 ? state + 1 : 0; }
 constexpr int later_level_increment(BlockKind kind, int state) {

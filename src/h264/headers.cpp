@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "h264/bit_writer.hpp"
 #include "h264/cabac.hpp"
@@ -12,7 +13,6 @@ namespace {
 
 enum class NalType { slice = 1, idr_slice = 5, sps = 7, pps = 8, filler = 12 };
 
-constexpr int high_profile = 100;
 constexpr int frame_number_bits = 6;
 constexpr int order_count_bits = 8;
 constexpr int initial_qp = 26;
@@ -87,14 +87,18 @@ std::vector<uint8_t> sps_payload(const Sequence& sequence) {
     const VideoFormat& format = sequence.format;
     const Grid grid = Grid::covering(format.width, format.height);
     BitWriter out;
-    out.bits(high_profile, 8);
-    out.bits(0, 8);  // constraint flags
+    out.bits(static_cast<int>(sequence.profile), 8);
+    out.flag(sequence.profile == Profile::baseline);
+    out.flag(sequence.profile != Profile::high);  // Main decoders can play it.
+    out.bits(0, 6);
     out.bits(sequence.level.idc, 8);
     out.ue(0);       // seq_parameter_set_id
+    if (sequence.profile == Profile::high) {
     out.ue(1);       // chroma_format_idc: 4:2:0
     out.ue(0);       // 8-bit luma
     out.ue(0);       // 8-bit chroma
     out.bits(0, 2);  // no lossless mode, no scaling matrices
+    }
     out.ue(frame_number_bits - 4);
     out.ue(0);  // pic_order_cnt_type
     out.ue(order_count_bits - 4);
@@ -119,20 +123,23 @@ std::vector<uint8_t> pps_payload(const Sequence& sequence) {
     BitWriter out;
     out.ue(0);        // pic_parameter_set_id
     out.ue(0);        // seq_parameter_set_id
-    out.flag(true);   // CABAC
+    out.flag(sequence.uses_cabac());
     out.flag(false);  // bottom_field_pic_order_in_frame_present_flag
     out.ue(0);        // one slice group
     out.ue(0);        // one picture in the first list, unless a slice says otherwise
     out.ue(0);        // and one in the second
-    out.flag(false);  // weighted_pred_flag
-    out.bits(2, 2);   // weighted_bipred_idc: implicit
+    const bool weights = sequence.profile != Profile::baseline;
+    out.flag(weights);             // explicit in P slices
+    out.bits(weights ? 2 : 0, 2);  // implicit in B slices
     out.se(initial_qp - 26);
     out.se(0);  // pic_init_qs_minus26
     out.se(sequence.chroma_qp_offset);
     out.bits(0, 3);   // no deblocking control, constrained intra or redundant pictures
+    if (sequence.profile == Profile::high) {
     out.flag(true);   // transform_8x8_mode_flag
     out.flag(false);  // pic_scaling_matrix_present_flag
     out.se(sequence.chroma_qp_offset);
+    }
     out.trailing_bits();
     return std::move(out).take();
 }
@@ -156,10 +163,22 @@ void write_lists(BitWriter& out, const SliceHeader& header) {
     }
 }
 
+void write_weights(BitWriter& out, const SliceHeader& header) {
+    const Weights& weights = header.weights;
+    for (int kind = 0; kind < 2; ++kind) out.ue(weights.used ? Weight::log2_unit : 0);
+    if (!weights.used) return out.bits(0, 2 * static_cast<int>(header.lists[0].size()));
+    for (int component = 0; component < 3; ++component) {
+        if (component < 2) out.flag(true);  // One flag covers both chroma planes.
+        out.se(weights.of[component].scale);
+        out.se(weights.of[component].offset);
+    }
+}
+
 void write_marking(BitWriter& out, const SliceHeader& header) {
     if (header.type == SliceType::i) return out.bits(0, 2);  // earlier pictures are shown; not long-term
-    out.flag(!header.dropped.empty());
-    if (header.dropped.empty()) return;
+    const bool commands = !header.dropped.empty() && !header.drops_by_itself;
+    out.flag(commands);
+    if (!commands) return;
     for (const ReferenceAge age : header.dropped) {
         out.ue(1);
         out.ue(age - 1);
@@ -167,7 +186,7 @@ void write_marking(BitWriter& out, const SliceHeader& header) {
     out.ue(0);
 }
 
-std::vector<uint8_t> slice_header_bytes(const SliceHeader& header) {
+BitWriter start_slice(const Sequence& sequence, const SliceHeader& header) {
     const bool idr = header.type == SliceType::i;
     BitWriter out;
     out.ue(0);  // first_mb_in_slice
@@ -178,11 +197,26 @@ std::vector<uint8_t> slice_header_bytes(const SliceHeader& header) {
     out.bits(2 * int64_t{header.display_position}, order_count_bits);
     if (header.type == SliceType::b) out.flag(true);  // direct_spatial_mv_pred_flag
     if (!idr) write_lists(out, header);
+    if (header.type == SliceType::p && sequence.profile != Profile::baseline) write_weights(out, header);
     if (header.marked) write_marking(out, header);
-    if (!idr) out.ue(header.cabac_init_idc);
+    if (!idr && sequence.uses_cabac()) out.ue(0);  // cabac_init_idc
     out.se(header.qp - initial_qp);
-    out.align_with(true);
-    return std::move(out).take();
+    return out;
+}
+
+// The slice data of CAVLC, where a decision says whether a macroblock is skipped.
+void pack_bits(std::span<const Bin> bins, BitWriter& out) {
+    uint32_t skipped = 0;
+    for (const Bin bin : bins) {
+        if (bin >= bypass_run)
+            out.bits(bin & 255, bin >> 8 & 15);
+        else if (bin % 2 != 0)
+            ++skipped;
+        else
+            out.ue(std::exchange(skipped, 0));
+    }
+    if (skipped > 0) out.ue(skipped);
+    out.trailing_bits();
 }
 
 // Clause 7.4.2.10 limits the bins that a picture may have for its bytes.
@@ -202,9 +236,12 @@ std::vector<uint8_t> write_parameter_sets(const Sequence& sequence) {
 }
 
 std::vector<uint8_t> write_slice(const Sequence& sequence, const SliceHeader& header, std::span<const Bin> bins) {
-    std::vector<uint8_t> payload = slice_header_bytes(header);
-    const size_t bin_count = encode_bins(bins, initial_states(header.type, header.cabac_init_idc, header.qp), payload);
     const bool idr = header.type == SliceType::i;
+    BitWriter out = start_slice(sequence, header);
+    if (!sequence.uses_cabac()) pack_bits(bins, out);
+    out.align_with(true);
+    std::vector<uint8_t> payload = std::move(out).take();
+    const size_t bin_count = sequence.uses_cabac() ? encode_bins(bins, initial_states(header.type, header.qp), payload) : 0;
     std::vector<uint8_t> nal;
     append_nal(idr ? NalType::idr_slice : NalType::slice, idr ? 3 : header.marked ? 2 : 0, payload, nal);
     append_cabac_zero_words(bin_count, Grid::covering(sequence.format.width, sequence.format.height), nal);

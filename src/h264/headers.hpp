@@ -9,6 +9,7 @@
 #include "h264/level.hpp"
 #include "h264/macroblock.hpp"
 #include "h264/video_format.hpp"
+#include "h264/weights.hpp"
 
 namespace warp264::h264 {
 
@@ -20,6 +21,8 @@ struct Sequence {
     int buffered_frames = 1;
     int reorder_depth = 0;
     int chroma_qp_offset = 0;
+
+    [[nodiscard]] bool uses_cabac() const { return profile != Profile::baseline; }
 };
 
 // A reference picture is named by how many reference pictures ago it was coded: 1 for the latest.
@@ -34,7 +37,8 @@ struct SliceHeader {
     std::array<std::vector<ReferenceAge>, 2> lists;
     std::array<bool, 2> list_is_default{true, true};
     std::vector<ReferenceAge> dropped;  // stop being references after this picture
-    int cabac_init_idc = 0;
+    bool drops_by_itself = false;       // The sliding window does just that.
+    Weights weights{};
     int qp = 26;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 #include "h264/macroblock.hpp"
 #include "h264/plane.hpp"
+#include "h264/weights.hpp"
 
 namespace warp264::h264 {
 
@@ -28,6 +29,7 @@ struct ReferenceLists {
     ReferencePicture pictures[2][max_refs];
     int count[2];
     int implicit_weight[max_refs][max_refs];  // of the second list's picture, out of 64
+    Weights weights;
 };
 
 // Clause 8.4.2.3.1, from display positions, for a frame between the two references.
@@ -75,12 +77,13 @@ WARP_FN uint32_t predict_chroma_word(const Plane& plane, int x, int y, Mv mv) {
 
 // Joins the lists that a quadrant uses; from_list(picture, mv) predicts from one.
 template <class FromList>
-WARP_FN warp::Row predict_from_lists(const ReferenceLists& lists, const Motion& motion, int quadrant,
+WARP_FN warp::Row predict_from_lists(const ReferenceLists& lists, const Motion& motion, int quadrant, int component,
                                      FromList from_list) {
     const int ref_0 = motion.ref[0][quadrant];
     const int ref_1 = motion.ref[1][quadrant];
     const int list = ref_0 >= 0 ? 0 : 1;
     const warp::Row first = from_list(lists.pictures[list][motion.ref[list][quadrant]], motion.mv[list][quadrant]);
+    if (lists.weights.used) return lists.weights.of[component].apply(first);
     if (ref_0 < 0 || ref_1 < 0) return first;
     const warp::Row second = from_list(lists.pictures[1][ref_1], motion.mv[1][quadrant]);
     const int weight = lists.implicit_weight[ref_0][ref_1];
@@ -89,7 +92,7 @@ WARP_FN warp::Row predict_from_lists(const ReferenceLists& lists, const Motion& 
 
 WARP_CALL warp::Block predict_luma(const ReferenceLists& lists, const Motion& motion, int mb_x, int mb_y) {
     return warp::map([&](warp::Lane lane) {
-        return predict_from_lists(lists, motion, lane / 8, [&](const ReferencePicture& picture, Mv mv) {
+        return predict_from_lists(lists, motion, lane / 8, 0, [&](const ReferencePicture& picture, Mv mv) {
             return predict_luma_row(picture.luma, 16 * mb_x + warp::block_x(lane), 16 * mb_y + warp::block_y(lane), mv);
         });
     });
@@ -101,7 +104,7 @@ WARP_CALL void predict_chroma(const ReferenceLists& lists, const Motion& motion,
         const int y = lane / 2 % 8;
         const int half = lane % 2;
         const warp::Row word =
-            predict_from_lists(lists, motion, y / 4 * 2 + half, [&](const ReferencePicture& picture, Mv mv) {
+            predict_from_lists(lists, motion, y / 4 * 2 + half, 1 + plane, [&](const ReferencePicture& picture, Mv mv) {
                 return predict_chroma_word(picture.chroma.later(plane), 8 * mb_x + 4 * half, 8 * mb_y + y, mv);
             });
         (&warp::as<uint32_t>(out.chroma))[lane] = uint32_t(word);

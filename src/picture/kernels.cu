@@ -1,7 +1,9 @@
 #include "compute/launch.cuh"
 #include "picture/import_kernel.hpp"
 #include "picture/motion_kernels.hpp"
+#include "picture/temporal_filter_kernel.hpp"
 
 WARP264_CUDA_KERNEL(picture::ImportKernel);
 WARP264_CUDA_KERNEL(picture::CoarseMotionKernel);
 WARP264_CUDA_KERNEL(picture::FineMotionKernel);
+WARP264_CUDA_KERNEL(picture::TemporalFilterKernel);

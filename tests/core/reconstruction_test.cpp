@@ -31,11 +31,17 @@ Job random_job(uint32_t seed, int longest_side, int most_frames) {
     settings.preset = encoder::Preset(between(0, 2));
     settings.tune = encoder::Tune(between(0, 2));
     settings.b_frames = between(0, 1) == 0 ? encoder::max_b_frames : between(0, encoder::max_b_frames);
+    if (between(0, 2) == 0) settings.profile = between(0, 1) == 0 ? h264::Profile::main : h264::Profile::baseline;
+    if (settings.profile == h264::Profile::baseline) settings.b_frames.reset();
     settings.keyframe_interval = between(0, 1) == 0 ? 250 : between(1, 20);
     if (between(0, 5) == 0) settings.bitrate = 1000 * between(5, 2000);
-    job.description = fmt::format("seed {}: content {}, {}x{}, {} frames, CRF {}, bitrate {}, preset {}, tune {}, {} B, keyframe every {}",
+    if (between(0, 5) == 0) {
+        settings.max_bitrate = settings.bitrate.value_or(0) + 1000 * between(30, 300);
+        settings.buffer_bits = *settings.max_bitrate / 2;
+    }
+    job.description = fmt::format("seed {}: content {}, {}x{}, {} frames, CRF {}, bitrate {}, preset {}, tune {}, profile {}, {} B, keyframe every {}",
                                   seed, int(content), width, height, frames, settings.crf, settings.bitrate.value_or(0),
-                                  int(settings.preset), int(settings.tune), settings.most_b_frames(), settings.keyframe_interval);
+                                  int(settings.preset), int(settings.tune), int(settings.profile), settings.most_b_frames(), settings.keyframe_interval);
     return job;
 }
 

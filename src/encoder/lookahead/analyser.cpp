@@ -30,7 +30,7 @@ Analyser::Analyser(compute::Arena& arena, h264::Grid grid, const Effort& effort)
     : grid_(grid), effort_(effort), search_(arena, grid), appraisals_(arena), importance_jobs_(arena), inherited_(arena), summaries_(arena) {}
 
 void Analyser::appraise(compute::Stream& stream, std::span<Frame* const> frames,
-                        const std::function<picture::Picture(int64_t)>& picture_of) {
+                        const PictureOf& picture_of) {
     std::vector<picture::MotionJob> searches;
     for (const Frame* frame : frames)
         for (const auto& list : frame->plan.references)

@@ -5,7 +5,7 @@
 
 namespace warp264::encoder {
 
-// How a frame differs from the one before it, as sums of absolute differences at quarter size.
+// How a frame differs from an earlier one, as sums of absolute differences at quarter size.
 struct Change {
     int detail;         // from each block's mean
     int error;          // after motion compensation

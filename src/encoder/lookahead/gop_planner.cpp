@@ -102,6 +102,7 @@ void GopPlanner::mark(FramePlan& plan, const std::vector<int64_t>& still_needed)
     const auto is_spent = [&](const Stored& stored) { return !contains(still_needed, stored.number); };
     for (const Stored& stored : stored_)
         if (is_spent(stored)) plan.header.dropped.push_back(frame_number_ - stored.frame_number);
+    plan.header.drops_by_itself = std::ssize(stored_) == buffered_frames_ && plan.header.dropped.size() == 1 && is_spent(stored_.front());
     std::erase_if(stored_, is_spent);
     stored_.push_back({plan.number, frame_number_++, plan.depth, plan.is_reference});
 }

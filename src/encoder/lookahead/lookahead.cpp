@@ -11,14 +11,18 @@ Lookahead::Lookahead(compute::Arena& arena, compute::Stream& stream, const Setti
       planner_(std::move(planner)),
       change_meter_(arena, h264::Grid::covering(settings.format.width, settings.format.height)),
       analyser_(arena, h264::Grid::covering(settings.format.width, settings.format.height), effort),
+      fade_finder_(arena, h264::Grid::covering(settings.format.width, settings.format.height)),
+      filter_(arena, h264::Grid::covering(settings.format.width, settings.format.height), effort),
       nominal_qp_(settings) {}
 
 void Lookahead::add(std::vector<Frame> frames) {
-    const Frame& previous = waiting_.empty() ? latest_planned_.frame : waiting_.back().frame;
-    std::vector<picture::Picture> pictures;
-    if (previous.source) pictures.push_back(previous.source->picture);
-    for (const Frame& frame : frames) pictures.push_back(frame.source->picture);
-    std::vector<Change> changes = change_meter_.measure(stream_, pictures);
+    const SourceBuffers* previous = (waiting_.empty() ? latest_planned_ : waiting_.back()).frame.source.get();
+    std::vector<picture::MotionJob> searches;
+    for (const Frame& frame : frames) {
+        if (previous != nullptr) searches.push_back({frame.source->picture, previous->picture, 1, {}});
+        previous = frame.source.get();
+    }
+    std::vector<Change> changes = change_meter_.measure(stream_, std::move(searches));
     changes.insert(changes.begin(), frames.size() - changes.size(), Change{});
     for (size_t i = 0; i < frames.size(); ++i) {
         unused_pts_.push_back(frames[i].pts);
@@ -78,8 +82,17 @@ void Lookahead::plan_waiting() {
         latest_planned_ = waiting_[plans.size() - 1];
         waiting_.erase(waiting_.begin(), waiting_.begin() + std::ssize(plans));
     }
-    analyser_.appraise(stream_, fresh, [&](int64_t number) { return sources.at(number)->picture; });
+    appraise(fresh, [&](int64_t number) { return sources.at(number)->picture; });
     stream_.wait();  // The oldest of the sources may now be lent out again.
+}
+
+void Lookahead::appraise(std::vector<Frame*> frames, const Analyser::PictureOf& picture_of) {
+    if (settings_.profile != h264::Profile::baseline)
+        fade_finder_.find(stream_, change_meter_, frames, picture_of, [&](Frame* frame, const picture::Picture& weighted) {
+            analyser_.appraise(stream_, {&frame, 1}, [&](int64_t) { return weighted; });
+        });
+    std::erase_if(frames, [](const Frame* frame) { return frame->plan.header.weights.used; });
+    analyser_.appraise(stream_, frames, picture_of);
 }
 
 size_t Lookahead::pyramid_boundary_from(size_t place) const {
@@ -104,6 +117,7 @@ std::optional<Segment> Lookahead::next_segment() {
     const std::shared_ptr<const Sight> seen = weigh();
     Segment segment;
     for (size_t count = 0; count < length; ++count, planned_.pop_front()) segment.emplace_back(std::move(planned_.front())).sight = seen;
+    filter_.apply(stream_, segment, planned_, nominal_qp_.value_q8());
     return segment;
 }
 

@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "encoder/lookahead/analyser.hpp"
+#include "encoder/lookahead/anchor_filter.hpp"
+#include "encoder/lookahead/fade_finder.hpp"
 #include "encoder/lookahead/gop_planner.hpp"
 #include "encoder/lookahead/scene_cuts.hpp"
 #include "encoder/rate/nominal_qp.hpp"
@@ -15,8 +17,6 @@ class Lookahead {
 public:
     static constexpr size_t segment_frames = 32;  // at least, but for the last
     static constexpr size_t sight_frames = 48;    // beyond a segment, at least
-
-    static constexpr double most_filtered_share = 0.25;  // of frames, which then have a second picture
 
     // The most sources that it needs at once to give a segment, besides those of one call of `add`.
     static constexpr size_t most_sources = segment_frames + sight_frames + 4 * (max_b_frames + 1) + 8;
@@ -39,6 +39,7 @@ private:
     [[nodiscard]] bool starts_gop(size_t place) const;
     std::vector<FramePlan> plan_next();
     void plan_waiting();
+    void appraise(std::vector<Frame*> frames, const Analyser::PictureOf& picture_of);
     void set_decoding_time(Frame& frame);
     [[nodiscard]] size_t pyramid_boundary_from(size_t place) const;
 
@@ -48,6 +49,8 @@ private:
     GopPlanner planner_;
     ChangeMeter change_meter_;
     Analyser analyser_;
+    FadeFinder fade_finder_;
+    AnchorFilter filter_;
     NominalQp nominal_qp_;
 
     std::deque<Waiting> waiting_;  // in display order

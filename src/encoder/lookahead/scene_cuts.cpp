@@ -5,10 +5,8 @@
 
 namespace warp264::encoder {
 
-std::vector<Change> ChangeMeter::measure(compute::Stream& stream, std::span<const picture::Picture> pictures) {
-    if (pictures.size() < 2) return {};
-    std::vector<picture::MotionJob> searches;
-    for (size_t i = 1; i < pictures.size(); ++i) searches.push_back({pictures[i], pictures[i - 1], 1, {}});
+std::vector<Change> ChangeMeter::measure(compute::Stream& stream, std::vector<picture::MotionJob> searches) {
+    if (searches.empty()) return {};
     constexpr int level = ChangeKernel::level;
     search_.run(stream, searches, level);
 

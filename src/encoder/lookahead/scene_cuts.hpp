@@ -1,5 +1,4 @@
 #pragma once
-#include <span>
 #include <vector>
 
 #include "compute/arena.hpp"
@@ -12,8 +11,8 @@ class ChangeMeter {
 public:
     ChangeMeter(compute::Arena& arena, h264::Grid grid) : grid_(grid), search_(arena, grid), jobs_(arena), changes_(arena) {}
 
-    // How each picture but the first differs from the one before it.
-    std::vector<Change> measure(compute::Stream& stream, std::span<const picture::Picture> pictures);
+    // How each search's current picture differs from its reference.
+    std::vector<Change> measure(compute::Stream& stream, std::vector<picture::MotionJob> searches);
 
 private:
     h264::Grid grid_;

@@ -23,7 +23,7 @@ BlockCosts block_costs(const BitCosts& costs, h264::BlockKind kind) {
         for (int level = 1; level <= BlockCosts::tabled_levels; ++level) {
             BinPricer pricer{costs};
             h264::write_level(pricer, kind, state, level);
-            block.levels[state][level] = pricer.bits_q8 + 256;
+            block.levels[state][level] = {uint16_t(pricer.bits_q8 + 256), block.levels[state][level - 1].own};
         }
     if (kind != h264::luma_8x8) {
         // The neighbours' flags are not known in time; this is the context for one of the two being set.
@@ -36,7 +36,7 @@ BlockCosts block_costs(const BitCosts& costs, h264::BlockKind kind) {
 }  // namespace
 
 BitCosts expected_bit_costs(h264::SliceType type, int slice_qp) {
-    const h264::ContextStates states = h264::initial_states(type, 0, slice_qp);
+    const h264::ContextStates states = h264::initial_states(type, slice_qp);
     BitCosts costs{};
     for (int context = 0; context < h264::context_count; ++context) {
         const double one = h264::probability_of_one(states[context]);

@@ -15,7 +15,12 @@ struct BlockCosts {
         int16_t as_more;  // what changes if a level is put here, before the last
     };
     Place places[64];
-    uint16_t levels[h264::level_states][tabled_levels + 1];  // with the sign
+    // With the sign.
+    struct alignas(4) Level {
+        uint16_t own;
+        uint16_t below;  // of the level that is one less
+    };
+    Level levels[h264::level_states][tabled_levels + 1];
     int16_t not_coded;                                       // the block's flag, when it has no levels
     int16_t coded;
 };

@@ -15,6 +15,7 @@ struct FrameJob {
     Effort effort;
     int base_qp_q8;
     int slice_qp;
+    int least_qp;
     const BitCosts* costs;
 
     h264::Plane source_luma;

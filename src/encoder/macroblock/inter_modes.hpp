@@ -83,9 +83,10 @@ WARP_CALL int choose_lists(Workspace& ws, Shape shape) {
     warp::once([&] { option.direct_quadrants = int(direct); });
     if (direct == 15) return no_cost;
     const int type_bits = shape == h264::shape_16x16 ? 0 : (shape == h264::shape_8x8 ? 3 : 2) * (in_b ? 2 : 1) + (in_b && shape == h264::shape_8x8 ? 8 : 0);
-    return ws.rates.satd_of(type_bits) + warp::sum(warp::map([&](warp::Lane lane) {
-               return leads(lane) && (lane / 8 & ~shape) == 0 ? choices[lane] >> 2 : 0;
-           }));
+    const int total = warp::sum(warp::map([&](warp::Lane lane) { return leads(lane) && (lane / 8 & ~shape) == 0 ? choices[lane] >> 2 : 0; }));
+    // In a fade the search measured against a source with the weight undone.
+    const h264::Weights& weights = ws.frame.references.weights;
+    return ws.rates.satd_of(type_bits) + (weights.used ? total * std::min(weights.of[0].scale, +h264::Weight::unit) / h264::Weight::unit : total);
 }
 
 WARP_FN bool same_motion(const h264::Motion& a, const h264::Motion& b) {

@@ -219,7 +219,7 @@ WARP_CALL void try_intra_modes(Workspace& ws, int inter_satd) {
     if (ws.best.cost < ws.rates.cost_of(least_block_bits_q8)) return;
     h264::start_canvas(ws.border, ws.intra.canvas);
     WARP_ROLLED
-    for (int size = h264::transform_8x8; size >= h264::transform_4x4; --size) {
+    for (int size = ws.frame.slice.allows_8x8 ? h264::transform_8x8 : h264::transform_4x4; size >= h264::transform_4x4; --size) {
         const int cost = try_intra_blocks(ws, h264::TransformSize(size), chroma);
         constexpr int least_4x4_bits_q8 = 100 * 256;
         if (!ws.frame.effort.intra_4x4 || cost > ws.best.cost || cost < ws.rates.cost_of(least_4x4_bits_q8)) return;

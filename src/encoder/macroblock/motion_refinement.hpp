@@ -217,7 +217,8 @@ WARP_FN warp::Lanes<Mv> starting_vectors(const Workspace& ws, int list, int ref)
 
 // Searches one reference for the whole macroblock, or all references further for the partitions of another shape.
 WARP_CALL void search_motion(Workspace& ws, int list, Shape shape, int ref) {
-    ListSearch search(ws, list, h264::luma_of(ws.source));
+    const h264::Weights& weights = ws.frame.references.weights;
+    ListSearch search(ws, list, warp::map([&](warp::Lane lane) { return weights.used ? weights.of[0].undo(ws.source.luma[lane]) : ws.source.luma[lane]; }));
     const auto& found = ws.inter.found[list];
     warp::Lanes<Mv> vectors;
     warp::Lanes<int> refs;

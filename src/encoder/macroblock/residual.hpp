@@ -87,8 +87,9 @@ WARP_FN void code_inter_residual(Workspace& ws, const warp::Lanes<int>& plain, b
     const auto grade_luma = [&](h264::TransformSize size) {
         return grade_units(ws.source.luma, ws.trial.luma, Part::luma, size, qp, ws.residual);
     };
-    const bool any_luma = grade_luma(h264::transform_8x8);
-    if (any_luma && ws.frame.effort.inter_4x4) grade_luma(h264::transform_4x4);
+    const bool allows_8x8 = ws.frame.slice.allows_8x8;
+    const bool any_luma = grade_luma(allows_8x8 ? h264::transform_8x8 : h264::transform_4x4);
+    if (any_luma && allows_8x8 && ws.frame.effort.inter_4x4) grade_luma(h264::transform_4x4);
     auto bits_q8 = warp::map([](warp::Lane) { return 0; });
     if (grade_chroma(ws) || any_luma) bits_q8 = choose_levels(*ws.frame.costs, tuning::inter_trellis_lambda_q4 * ws.rates.trellis_scale_q8 >> 8, false, ws.residual);
     if (coded_blocks(bits_q8) == 0 && !even_if_empty) return;

@@ -53,7 +53,7 @@ WARP_FN Rates choose_rates(const Workspace& ws) {
     const bool near_enough = std::abs(wanted_q8 - 256 * ws.running_qp) < tuning::qp_hysteresis_q8;
     const int rounded = near_enough ? ws.running_qp : (wanted_q8 + 128) >> 8;
     const bool pinned = frame.is_reference && ws.x + 1 == frame.grid.columns && ws.y + 1 < frame.grid.rows;
-    const int qp = pinned ? qp_at_row_end(frame, ws.y) : std::min(std::max<int>(rounded, ws.analysis.least_qp), +h264::max_qp);
+    const int qp = pinned ? qp_at_row_end(frame, ws.y) : std::min(std::max(rounded, std::max<int>(frame.least_qp, ws.analysis.least_qp)), +h264::max_qp);
     return rates_at(qp, wanted_q8, frame.effort.chroma_qp_offset, pinned && qp != ws.running_qp);
 }
 

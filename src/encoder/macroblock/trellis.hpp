@@ -14,52 +14,60 @@ struct TrellisPath {
     int last;
 };
 
-WARP_FN int level_bits_q8(const BlockCosts& costs, int state, int level) {
-    constexpr int tabled = BlockCosts::tabled_levels;
-    if (level <= tabled) return costs.levels[state][level];
-    return costs.levels[state][tabled] + 512 * (warp::bit_width(uint32_t(level - tabled + 1)) - 1);
+// Moves the path on by one place, and returns the level there. The place may have the nearest level or the one below,
+// and the path may give way to one that ends here.
+WARP_FN int extend_path(TrellisPath& path, int place, int magnitude, const BlockCosts& costs, int lambda) {
+    constexpr int surely_coded = 8 * 256;  // Larger grades gain as much as this one, so that costs fit an int.
+    const int nearest = (magnitude + 128) >> 8;
+    const int error = magnitude - 256 * nearest;
+    const int capped = std::min(magnitude, surely_coded);
+    const int near_gain = error * error - capped * capped;
+    const int low_gain = near_gain + 512 * error + 65536;
+
+    const int tabled = std::min(nearest, +BlockCosts::tabled_levels);
+    const int escape_bits = 512 * (warp::bit_width(uint32_t(nearest - tabled + 1)) - 1);
+    const BlockCosts::Place flags = costs.places[place];
+    const BlockCosts::Level later = costs.levels[path.state][tabled];
+    const BlockCosts::Level first = costs.levels[0][tabled];
+    const int near_bits = flags.as_more + later.own;
+    const int low_bits = nearest > 1 ? flags.as_more + later.below : 0;
+    const int near_cost = near_gain + lambda * near_bits;
+    const int low_cost = low_gain + lambda * low_bits;
+    const bool lower = low_cost <= near_cost;
+    const int go_on = path.cost + std::min(near_cost, low_cost);
+
+    const bool last_lower = lower && nearest > 1;
+    const int last_bits = flags.as_last + (last_lower ? first.below : first.own);
+    const int end_here = (last_lower ? low_gain : near_gain) + lambda * last_bits;
+
+    const bool ends = end_here < go_on;
+    const int level = nearest - int(ends ? last_lower : lower);
+    path = {std::min(go_on, end_here), escape_bits + (ends ? last_bits : path.bits_q8 + (lower ? low_bits : near_bits)),
+            h264::next_level_state(ends ? 0 : path.state, level), ends ? place : path.last};
+    return level;
 }
 
-// Goes through the block backwards, as the coder will, and keeps the best path that has a level. At each place that
-// path may go on, or give way to one that ends here. Returns the bits of the levels, or 0 if none is worth them.
-WARP_FN int choose_block_levels(int16_t* values, int stride, uint64_t graded, const BlockCosts& costs, int lambda_q4,
-                                int entry_bits_q8) {
+WARP_FN int pop_highest(uint64_t& places) {
+    const int place = warp::bit_width(places) - 1;
+    places ^= uint64_t{1} << place;
+    return place;
+}
+
+// Goes through the block backwards, as the coder will, and keeps the best path that has a level.
+// Returns the bits of the levels, or 0 if none is worth them.
+WARP_FN int choose_block_levels(int16_t* values, int stride, uint64_t graded, const BlockCosts& costs, int lambda, int entry_bits_q8) {
     constexpr int no_path = 1 << 29;
-    constexpr int surely_coded = 8 * 256;  // Larger grades count as this one, so that costs fit an int.
-    TrellisPath best{no_path, 0, 0, -1};
+    TrellisPath path{no_path, 0, 0, 0};
     for (uint64_t rest = graded; rest != 0;) {
-        const int place = warp::bit_width(rest) - 1;
-        rest ^= uint64_t{1} << place;
+        const int place = pop_highest(rest);
         const int value = values[place * stride];
-        const int magnitude = std::abs(value) < coarse_grade ? std::abs(value) : 256 * (std::abs(value) - coarse_grade);
-        const int if_zero = std::min(magnitude, surely_coded) * std::min(magnitude, surely_coded);
-        const BlockCosts::Place flags = costs.places[place];
-        const TrellisPath before = best;
-        int chosen = 0;
-        const auto offer = [&](int level) {
-            const int gain = (magnitude - 256 * level) * (magnitude - 256 * level) - if_zero;
-            const int more_bits = flags.as_more + level_bits_q8(costs, before.state, level);
-            const int last_bits = flags.as_last + level_bits_q8(costs, 0, level);
-            const int go_on = before.cost + gain + (lambda_q4 * more_bits >> 4);
-            const int end_here = gain + (lambda_q4 * last_bits >> 4);
-            if (std::min(go_on, end_here) >= best.cost) return;
-            chosen = level;
-            best = go_on < end_here
-                       ? TrellisPath{go_on, before.bits_q8 + more_bits, h264::next_level_state(before.state, level), before.last}
-                       : TrellisPath{end_here, last_bits, h264::next_level_state(0, level), place};
-        };
-        const int nearest = (magnitude + 128) >> 8;
-        offer(nearest);
-        if (nearest > 1) offer(nearest - 1);
-        values[place * stride] = int16_t(value < 0 ? -chosen : chosen);
+        const int magnitude = std::max(std::abs(value), 256 * (std::abs(value) - coarse_grade));
+        const int level = extend_path(path, place, magnitude, costs, lambda);
+        values[place * stride] = int16_t(value < 0 ? -level : level);
     }
-    const bool worthwhile = best.cost + (lambda_q4 * entry_bits_q8 >> 4) < 0;
-    for (uint64_t rest = worthwhile ? graded >> best.last >> 1 << best.last << 1 : graded; rest != 0;) {
-        const int place = warp::bit_width(rest) - 1;
-        rest ^= uint64_t{1} << place;
-        values[place * stride] = 0;
-    }
-    return worthwhile ? best.bits_q8 : 0;
+    const bool worthwhile = path.cost + lambda * entry_bits_q8 < 0;
+    for (uint64_t rest = worthwhile ? graded >> path.last >> 1 << path.last << 1 : graded; rest != 0;) values[pop_highest(rest) * stride] = 0;
+    return worthwhile ? path.bits_q8 : 0;
 }
 
 struct TrellisBlock {
@@ -90,7 +98,7 @@ WARP_CALL warp::Lanes<int> choose_levels(const BitCosts& costs, int lambda_q4, b
         scratch.graded[lane] = 0;
         const bool is_dc = kind == h264::luma_dc || kind == h264::chroma_dc;
         const int entry = prices.coded - prices.not_coded + (kind == h264::chroma_ac ? tuning::chroma_ac_bits_q8 : 0);
-        const int bits = choose_block_levels(&warp::as<int16_t>(&scratch) + offset, is_dc ? 16 : 1, graded, prices, lambda_q4, entry);
+        const int bits = choose_block_levels(&warp::as<int16_t>(&scratch) + offset, is_dc ? 16 : 1, graded, prices, (lambda_q4 + 8) >> 4, entry);
         if (bits != 0) bits_q8[lane] = prices.coded + bits;
     });
     return bits_q8;

@@ -2,6 +2,7 @@
 #pragma once
 #include "h264/binarise.hpp"
 #include "h264/bins.hpp"
+#include "h264/cavlc.hpp"
 
 namespace warp264::encoder {
 
@@ -20,6 +21,7 @@ struct BinariseKernel {
     const BinariseJob* jobs;
     h264::Grid grid;
     int warps_per_frame;
+    bool cabac;
 
     // The QP that the macroblock at `index` would inherit.
     [[nodiscard]] WARP_FN int qp_before(const BinariseJob& job, int index) const {
@@ -32,24 +34,33 @@ struct BinariseKernel {
         return index >= 0 && job.macroblocks[index].sends_qp() ? job.macroblocks[index].qp - qp_before(job, index) : 0;
     }
 
+    template <class Sink>
+    WARP_FN void write(const BinariseJob& job, int index, Sink& sink) const {
+        const auto at = [&](int place, bool inside) {
+            return inside ? h264::CodedMacroblock{job.macroblocks[place], &job.levels[place]} : h264::CodedMacroblock{h264::outside_macroblock, nullptr};
+        };
+        const h264::CodedMacroblock own = at(index, true);
+        const h264::CodedMacroblock left = at(index - 1, index % grid.columns > 0);
+        const h264::CodedMacroblock top = at(index - grid.columns, index >= grid.columns);
+        if (!cabac) return h264::CavlcWriter(sink, job.slice, own, left, top).write(qp_delta(job, index));
+        h264::MacroblockWriter writer(sink, job.slice, own.mb, left.mb, top.mb);
+        writer.write_header(qp_delta(job, index), own.mb.sends_qp() && qp_delta(job, index - 1) != 0);
+        if (own.mb.sends_qp()) writer.write_residual(*own.levels);
+        sink.terminate(index + 1 == grid.count());
+    }
+
     WARP_FN void operator()(int warp_index) const {
         const BinariseJob job = jobs[warp_index / warps_per_frame];
         warp::each([&](warp::Lane lane) {
             const int index = warp_index % warps_per_frame * warp::width + lane;
             if (index >= grid.count()) return;
-            const h264::Macroblock& mb = job.macroblocks[index];
-            const h264::Macroblock& left = index % grid.columns > 0 ? job.macroblocks[index - 1] : h264::outside_macroblock;
-            const h264::Macroblock& top = index >= grid.columns ? job.macroblocks[index - grid.columns] : h264::outside_macroblock;
             int place = writes ? job.offsets[index] : 0;
             const auto put = [&](h264::Bin bin) {
                 if (writes) job.bins[place] = bin;
                 ++place;
             };
             h264::BinPacker<decltype(put)> sink{put};
-            h264::MacroblockWriter writer(sink, job.slice, mb, left, top);
-            writer.write_header(qp_delta(job, index), mb.sends_qp() && qp_delta(job, index - 1) != 0);
-            if (mb.sends_qp()) writer.write_residual(job.levels[index]);
-            sink.terminate(index + 1 == grid.count());
+            write(job, index, sink);
             if (!writes) job.offsets[index] = place;
         });
     }

@@ -6,9 +6,10 @@
 
 namespace warp264::encoder {
 
-Binariser::Binariser(compute::Device& device, compute::Arena& arena, const h264::VideoFormat& format, bool with_reconstruction)
-    : format_(format),
-      grid_(h264::Grid::covering(format.width, format.height)),
+Binariser::Binariser(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, bool with_reconstruction)
+    : format_(sequence.format),
+      grid_(h264::Grid::covering(format_.width, format_.height)),
+      cabac_(sequence.uses_cabac()),
       with_reconstruction_(with_reconstruction),
       stream_(device.make_stream()),
       mapped_(device, compute::Memory::mapped),
@@ -26,7 +27,7 @@ void Binariser::binarise(std::span<TaskPointer> tasks) {
     const int warps = compute::warps_for(grid_.count());
     std::vector<int> totals(frames);
     int* counted = totals_.reserve(frames);
-    compute::launch(*stream_, frames * warps, CountBinsKernel{on_device, grid_, warps});
+    compute::launch(*stream_, frames * warps, CountBinsKernel{on_device, grid_, warps, cabac_});
     compute::launch(*stream_, frames, PlaceBinsKernel{on_device, grid_.count(), counted});
     compute::download(*stream_, counted, totals);
 
@@ -48,7 +49,7 @@ void Binariser::fetch_bins(std::span<TaskPointer> tasks, std::vector<BinariseJob
     h264::Bin* const staged = staging_.reserve(count);
     for (size_t i = 0, first = 0; i < jobs.size(); first += totals[i++]) jobs[i].bins = bins + first;
     const int warps = compute::warps_for(grid_.count());
-    compute::launch(*stream_, static_cast<int>(jobs.size()) * warps, WriteBinsKernel{jobs_.upload(*stream_, jobs), grid_, warps});
+    compute::launch(*stream_, static_cast<int>(jobs.size()) * warps, WriteBinsKernel{jobs_.upload(*stream_, jobs), grid_, warps, cabac_});
     stream_->copy(staged, bins, count * sizeof(h264::Bin));
     stream_->wait();
     for (size_t i = 0; i < jobs.size(); ++i) {

@@ -10,7 +10,7 @@ namespace warp264::encoder {
 // Brings the bins of frames that have left the wavefront to the host.
 class Binariser {
 public:
-    Binariser(compute::Device& device, compute::Arena& arena, const h264::VideoFormat& format, bool with_reconstruction);
+    Binariser(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, bool with_reconstruction);
 
     void binarise(std::span<TaskPointer> tasks);
 
@@ -20,6 +20,7 @@ private:
 
     h264::VideoFormat format_;
     h264::Grid grid_;
+    bool cabac_;
     bool with_reconstruction_;
     std::unique_ptr<compute::Stream> stream_;
     compute::Arena mapped_;

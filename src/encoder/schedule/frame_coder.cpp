@@ -10,7 +10,7 @@ FrameCoder::FrameCoder(compute::Device& device, compute::Arena& arena, const h26
       decided_(WavefrontReport::slots),
       binarised_(size_t{4} * writers_),
       wavefront_(device, arena, decided_),
-      binariser_(device, arena, sequence.format, with_reconstruction) {}
+      binariser_(device, arena, sequence, with_reconstruction) {}
 
 void FrameCoder::start(compute::Crew& crew) {
     crew.start([this] { wavefront_.issue_tickets(); });

@@ -33,11 +33,10 @@ struct CodedFrame {
     std::vector<uint8_t> reconstruction;
 };
 
-// Each stage drops the buffers that it was the last to need.
+// The frame's source must outlive it. Each stage drops the buffers that it was the last to need.
 struct Task {
     FrameJob job;
     h264::SliceHeader header;
-    std::shared_ptr<SourceBuffers> source;
     std::vector<std::shared_ptr<ReferenceBuffers>> references;
     std::shared_ptr<ReferenceBuffers> output;
     std::shared_ptr<CodingBuffers> coding;

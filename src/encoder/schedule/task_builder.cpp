@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "h264/cavlc.hpp"
 #include "h264/interpolation.hpp"
 
 namespace warp264::encoder {
@@ -21,6 +22,7 @@ TaskBuilder::TaskBuilder(compute::Device& device, compute::Arena& arena, const h
     : arena_(arena),
       stream_(device.make_stream()),
       grid_(h264::Grid::covering(sequence.format.width, sequence.format.height)),
+      profile_(sequence.profile),
       vertical_mv_range_(sequence.level.vertical_mv_range),
       effort_(effort),
       with_reconstruction_(with_reconstruction),
@@ -89,21 +91,25 @@ void TaskBuilder::update_references(const FramePlan& plan, const Task& task) {
 TaskPointer TaskBuilder::build(const Frame& frame, int base_qp_q8) {
     auto task = std::make_unique<Task>();
     const FramePlan& plan = frame.plan;
+    const int least_qp = profile_ == h264::Profile::baseline ? h264::least_cavlc_qp : 0;
     task->header = plan.header;
-    task->header.qp = std::clamp((base_qp_q8 + frame.summary.qp_offset_sum_q8 / grid_.count() + 128) >> 8, 0, h264::max_qp);
-    task->source = frame.source;
+    task->header.qp = std::clamp((base_qp_q8 + frame.summary.qp_offset_sum_q8 / grid_.count() + 128) >> 8, least_qp, h264::max_qp);
     task->coding = coding_pool_.take();
     if (plan.is_reference || with_reconstruction_) task->output = reference_pool_.take();
 
     FrameJob& job = task->job;
     job.grid = grid_;
     job.slice.type = plan.type();
+    job.slice.allows_8x8 = profile_ == h264::Profile::high;
     job.effort = effort_;
+    job.least_qp = least_qp;
     job.base_qp_q8 = base_qp_q8;
     job.slice_qp = task->header.qp;
     job.costs = costs_for(plan.type(), job.slice_qp);
-    job.source_luma = frame.source->picture.luma[0];
-    job.source_chroma = frame.source->picture.chroma;
+    const picture::Picture& source = frame.filtered ? *frame.filtered : frame.source->picture;
+    job.source_luma = source.luma[0];
+    job.source_chroma = source.chroma;
+    job.references.weights = plan.header.weights;
     job.analysis = frame.source->blocks;
     job.progress = task->output ? task->output->progress : task->coding->progress;
     job.macroblocks = task->coding->macroblocks;

@@ -36,6 +36,7 @@ private:
     compute::Arena& arena_;
     std::unique_ptr<compute::Stream> stream_;
     h264::Grid grid_;
+    h264::Profile profile_;
     int vertical_mv_range_;
     Effort effort_;
     bool with_reconstruction_;

@@ -126,7 +126,6 @@ bool Wavefront::retire_finished() {
         const std::atomic_ref done(report_[0].frame_done[slot]);
         if (done.load() == 0) continue;
         done.store(0);
-        task->source.reset();
         task->references.clear();
         finished_.push(std::move(task));
         free_slots_.push_back(slot);
