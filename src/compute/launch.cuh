@@ -7,19 +7,13 @@ namespace warp264::compute {
 
 inline constexpr int warps_per_block = 4;
 
-template <class Kernel>
-constexpr int blocks_per_processor() {
-    if constexpr (Resident<Kernel>)
-        return Kernel::warps_per_processor / warps_per_block;
-    else
-        return 8;  // At most 64 registers, so that blocks fit beside a resident kernel.
-}
+// The shuffle tells the compiler that the value is uniform.
+WARP_FN int warp_in_block() { return __shfl_sync(warp::all_lanes, threadIdx.x / warp::width, 0); }
 
+// With at most 48 registers, several blocks fit beside a resident kernel.
 template <class Kernel>
-__global__ void __launch_bounds__(warps_per_block* warp::width, blocks_per_processor<Kernel>())
-    run_warps(const __grid_constant__ Kernel kernel, int warps) {
-    // The shuffle tells the compiler that the value is uniform.
-    const int place = __shfl_sync(warp::all_lanes, threadIdx.x / warp::width, 0);
+__global__ void __maxnreg__(48) run_warps(const __grid_constant__ Kernel kernel, int warps) {
+    const int place = warp_in_block();
     const int index = blockIdx.x * warps_per_block + place;
     if (index >= warps) return;
     if constexpr (HasScratch<Kernel>) {
@@ -38,7 +32,37 @@ void launch_on_cuda(Stream& stream, int warps, const Kernel& kernel) {
     check(cudaGetLastError(), "start a kernel");
 }
 
+template <class Kernel>
+__global__ void __maxnreg__(Kernel::registers) run_teams(const __grid_constant__ Kernel kernel) {
+    extern __shared__ uint4 team_memory[];
+    const int place = warp_in_block();
+    kernel(blockIdx.x * warp::team_size() + place, reinterpret_cast<typename Kernel::Scratch*>(team_memory)[place]);
+}
+
+template <class Kernel>
+void launch_teams_on_cuda(Stream& stream, Residency residency, const Kernel& kernel) {
+    const auto queue = static_cast<cudaStream_t>(stream.cuda_stream());
+    const auto attribute = [](cudaDeviceAttr which) {
+        int device = 0;
+        int value = 0;
+        check(cudaGetDevice(&device), "name the GPU");
+        check(cudaDeviceGetAttribute(&value, which, device), "describe the GPU");
+        return value;
+    };
+    constexpr int left_for_others = 12 << 10;
+    constexpr int scratch = sizeof(typename Kernel::Scratch);
+    const int room = (attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - left_for_others) / residency.teams_per_processor;
+    const int warps = std::min(residency.warps_per_team, room / scratch);
+    check(cudaFuncSetAttribute(run_teams<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, warps * scratch), "reserve shared memory");
+    const int teams = residency.teams_per_processor * attribute(cudaDevAttrMultiProcessorCount);
+    run_teams<<<teams, warps * warp::width, warps * scratch, queue>>>(kernel);
+    check(cudaGetLastError(), "start a kernel");
+}
+
 }  // namespace warp264::compute
 
 #define WARP264_CUDA_KERNEL(Kernel) \
     template void warp264::compute::launch_on_cuda(warp264::compute::Stream&, int, const warp264::Kernel&)
+
+#define WARP264_CUDA_RESIDENT_KERNEL(Kernel) \
+    template void warp264::compute::launch_teams_on_cuda(warp264::compute::Stream&, warp264::compute::Residency, const warp264::Kernel&)

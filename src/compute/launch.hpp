@@ -2,7 +2,7 @@
 //
 // A kernel is a struct of its arguments with `WARP_FN void operator()(int index) const`, called by one warp for each
 // index. One that declares a `Scratch` type also gets an uninitialised one for each warp, in shared memory.
-// Each kernel needs a line of WARP264_CUDA_KERNEL in a .cu file.
+// Each kernel needs a line of WARP264_CUDA_KERNEL or WARP264_CUDA_RESIDENT_KERNEL in a .cu file.
 #pragma once
 #include "compute/cpu_device.hpp"
 #include "compute/device.hpp"
@@ -13,21 +13,25 @@ namespace warp264::compute {
 template <class Kernel>
 concept HasScratch = requires { typename Kernel::Scratch; };
 
-// A kernel whose warps stay for long declares how many of them a multiprocessor must have room for.
+// A resident kernel stays for long, in teams whose warps can wait for each other. On the CPU a team is one thread.
+// Its warps are numbered through all teams.
 template <class Kernel>
-concept Resident = requires { Kernel::warps_per_processor; };
+concept Resident = requires { Kernel::registers; };
+
+struct Residency {
+    int teams_per_processor;
+    int warps_per_team;  // Fewer are used where shared memory is short.
+};
 
 template <class Kernel>
 void launch_on_cuda(Stream& stream, int warps, const Kernel& kernel);
 
 template <class Kernel>
-void launch(Stream& stream, int warps, const Kernel& kernel) {
-    if (warps == 0) return;
-#ifdef WARP264_WITH_CUDA
-    if (stream.cuda_stream() != nullptr) return launch_on_cuda(stream, warps, kernel);
-#endif
-    constexpr int warps_worth_a_thread = 256;
-    run_on_threads(stream, warps, Resident<Kernel> ? 1 : warps_worth_a_thread, [&](int first, int end) {
+void launch_teams_on_cuda(Stream& stream, Residency residency, const Kernel& kernel);
+
+template <class Kernel>
+void run_on_cpu(Stream& stream, int warps, int warps_worth_a_thread, const Kernel& kernel) {
+    run_on_threads(stream, warps, warps_worth_a_thread, [&](int first, int end) {
         for (int index = first; index < end; ++index) {
             if constexpr (HasScratch<Kernel>) {
                 typename Kernel::Scratch scratch;
@@ -37,6 +41,23 @@ void launch(Stream& stream, int warps, const Kernel& kernel) {
             }
         }
     });
+}
+
+template <class Kernel>
+void launch(Stream& stream, int warps, const Kernel& kernel) {
+    if (warps == 0) return;
+#ifdef WARP264_WITH_CUDA
+    if (stream.cuda_stream() != nullptr) return launch_on_cuda(stream, warps, kernel);
+#endif
+    run_on_cpu(stream, warps, 256, kernel);
+}
+
+template <Resident Kernel>
+void launch_resident(const Device& device, Stream& stream, [[maybe_unused]] Residency residency, const Kernel& kernel) {
+#ifdef WARP264_WITH_CUDA
+    if (device.is_cuda()) return launch_teams_on_cuda(stream, residency, kernel);
+#endif
+    run_on_cpu(stream, device.processors(), 1, kernel);
 }
 
 // For kernels that give each lane an item of its own.

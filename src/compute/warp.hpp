@@ -86,6 +86,10 @@ WARP_FN Lanes<T> shuffle(const Lanes<T>& lanes, From from) {
     return {broadcast(lanes, from(this_lane()))};
 }
 
+// Waits for all warps of the team, and tells each how many of them said yes.
+WARP_FN int team_count(bool yes) { return __syncthreads_count(yes) / width; }
+WARP_FN int team_size() { return blockDim.x / width; }
+
 WARP_FN int bit_width(uint32_t bits) { return 32 - __clz(bits); }
 WARP_FN int bit_width(uint64_t bits) { return 64 - __clzll(bits); }
 WARP_FN int lowest_bit(uint32_t bits) { return __ffs(bits) - 1; }
@@ -150,6 +154,9 @@ WARP_FN Lanes<T> shuffle(const Lanes<T>& lanes, From from) {
     for (int lane = 0; lane < width; ++lane) result.value[lane] = lanes.value[from(Lane(lane))];
     return result;
 }
+
+WARP_FN int team_count(bool yes) { return int(yes); }
+WARP_FN int team_size() { return 1; }
 
 WARP_FN int bit_width(uint32_t bits) { return static_cast<int>(std::bit_width(bits)); }
 WARP_FN int bit_width(uint64_t bits) { return static_cast<int>(std::bit_width(bits)); }

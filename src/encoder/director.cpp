@@ -33,7 +33,7 @@ void Director::run() {
         if (ledger_.has_rejection())
             go_back();
         else if (!pending_.empty())
-            start_pyramid();
+            start_frame();
         else if (!fetch() && ledger_.await_fewer_than(1))
             break;
     }
@@ -60,19 +60,17 @@ void Director::rehearse() {
     }
 }
 
-void Director::start_pyramid() {
+void Director::start_frame() {
     while (rate_control_.needs_a_size(pending_.front()))
         if (!hear_verdict()) return;
-    size_t count = 1;
-    while (count < pending_.size() && pending_[count].plan.depth > 0) ++count;
-    const int qp_q8 = rate_control_.choose(pending_.front(), count);
-    for (; count > 0 && ledger_.await_fewer_than(most_under_way_); --count, pending_.pop_front()) {
-        const Frame& frame = pending_.front();
-        ledger_.open({frame, builder_.references(), qp_q8 < most_base_qp_q8, {}});
-        TaskPointer task = builder_.build(frame, qp_q8);
-        task->on_coded = [this, number = frame.coding_number](CodedFrame&& coded) { ledger_.add_result(number, std::move(coded)); };
-        coder_.submit(std::move(task));
-    }
+    if (!ledger_.await_fewer_than(most_under_way_)) return;
+    const Frame& frame = pending_.front();
+    const int qp_q8 = rate_control_.choose(frame);
+    ledger_.open({frame, builder_.references(), qp_q8 < most_base_qp_q8, {}});
+    TaskPointer task = builder_.build(frame, qp_q8);
+    task->on_coded = [this, number = frame.coding_number](CodedFrame&& coded) { ledger_.add_result(number, std::move(coded)); };
+    coder_.submit(std::move(task));
+    pending_.pop_front();
 }
 
 // Returns false if it was a rejection, and the frames from that one on are pending again.

@@ -27,7 +27,7 @@ public:
 private:
     bool fetch();
     void rehearse();
-    void start_pyramid();
+    void start_frame();
     bool hear_verdict();
     void go_back();
 

@@ -27,7 +27,7 @@ inline constexpr int b_offset_q8 = 384;
 inline constexpr int fade_gain_q8 = 240;
 
 // The mean squared difference at which the temporal filter counts a neighbour a quarter, at base QP 32.
-inline constexpr int filter_tolerance_q4 = 320;
+inline constexpr int filter_tolerance_q4 = 640;
 
 // Mode decision
 
@@ -48,6 +48,15 @@ inline constexpr int quadrant_bits_q8 = 384;
 inline constexpr int chroma_bits_q8 = 512;
 inline constexpr int chroma_ac_bits_q8 = 256;
 inline constexpr int residual_bits_q8 = 256;
+
+// Inferred motion is coded before any search if its SATD is within this many bits of the lookahead's.
+inline constexpr int promising_skip_bits = 50;
+
+// A list's partitions are searched if its whole macroblock is within this factor of the other list's.
+inline constexpr int second_list_margin_q4 = 19;
+
+// B-frames price bits as if their QP were this much higher, and other frames as if it were this much lower.
+inline constexpr int b_price_offset_q8 = 128;
 
 // A macroblock keeps the running QP while its own is nearer than this.
 inline constexpr int qp_hysteresis_q8 = 450;

@@ -3,7 +3,6 @@
 #include <cstdlib>
 
 #include "h264/macroblock.hpp"
-#include "h264/motion_prediction.hpp"
 #include "picture/picture.hpp"
 
 namespace warp264::picture {
@@ -159,26 +158,25 @@ WARP_FN warp::Block moved_block(const h264::Plane& plane, int mb_x, int mb_y, Mv
     });
 }
 
-// Calls visit(mv) once for each different vector among the lanes in the mask `offered`.
-template <class Visit>
-WARP_FN void for_each_distinct(const warp::Lanes<Mv>& vectors, uint32_t offered, Visit visit) {
-    while (offered != 0) {
-        const Mv mv = warp::broadcast(vectors, warp::lowest_bit(offered));
-        offered &= ~warp::ballot([&](warp::Lane lane) { return vectors[lane] == mv; });
-        visit(mv);
-    }
-}
-
 // Left, right, up and down.
 constexpr Mv diamond(int direction, int step) {
     const int move = direction % 2 == 0 ? -step : step;
     return direction < 2 ? make_mv(move, 0) : make_mv(0, move);
 }
 
-// A warp for each macroblock at full size.
+// A warp for each macroblock at full size. It searches whole samples, and infers the fraction from the errors around.
 struct FineMotionKernel {
     const MotionJob* jobs;
     h264::Grid grid;
+
+    // Where the least of a parabola through three squared errors lies, in quarter samples.
+    WARP_FN static int fit(int before, int middle, int after) {
+        const int curvature = before + after - 2 * middle;
+        const int tilt = std::abs(before - after);
+        // The error cannot fall below zero, so a nearly exact match stays where it is.
+        const int quarters = int(4 * tilt > curvature && 64 * middle > curvature) + int(4 * tilt > 3 * curvature && 16 * middle > curvature);
+        return before > after ? quarters : -quarters;
+    }
 
     WARP_FN void operator()(int index) const {
         const MotionJob& job = jobs[index / grid.count()];
@@ -187,40 +185,47 @@ struct FineMotionKernel {
         const int y = block / grid.columns;
         const h264::Plane reference = job.reference.luma[0];
         const warp::Block source = load_luma(job.current.luma[0], x, y);
-        const auto near = warp::map([&](warp::Lane lane) {
-            const Mv step = lane < 4 ? diamond(lane, 1) : Mv{};
-            return lane < 5 ? nearest_vector(job.matches[1], grid, x + step.x, y + step.y) : Mv{};
-        });
-        const Mv own = warp::broadcast(near, 4);
-        const Mv left = warp::broadcast(near, 0);
-        const Mv top = warp::broadcast(near, 2);
-        const Mv expected = make_mv(h264::median(own.x, left.x, top.x), h264::median(own.y, left.y, top.y));
-        Match best{Mv{}, 0};
-        int least = INT32_MAX;
-        const auto visit = [&](Mv mv) {
-            const int cost = warp::satd(source, moved_block(reference, x, y, mv));
-            const int total = cost + 12 * warp::bit_width(uint32_t(length_of(mv - expected)));
-            if (total < least) {
-                least = total;
-                best = {mv, cost};
-            }
+        const auto shifted = [&](Mv whole) {
+            return warp::map([&](warp::Lane lane) { return reference.row(16 * x + warp::block_x(lane) + whole.x, 16 * y + warp::block_y(lane) + whole.y); });
         };
-        const uint32_t unlike_own = warp::ballot([&](warp::Lane lane) { return lane < 4 && length_of(near[lane] - own) > 2; });
-        for_each_distinct(near, (unlike_own | 0x30) & K(FM,0x3f), visit);
-        WARP_ROLLED
-        for (int axis = 0; axis < K(AX,2); ++axis) {
-            // Walks along one axis for as long as that helps.
-            Mv step = diamond(2 * axis, 1);
-            WARP_ROLLED
-            for (int tries = 0; tries < 4; ++tries) {
-                const Mv from = best.mv;
-                visit(from + step);
-                if (best.mv != from) continue;
-                if (tries > 0) break;
-                step = Mv{} - step;
+        const auto error = [&](Mv whole) { return warp::sum(warp::row_ssd(source, shifted(whole))); };
+
+        // Its own vector, its neighbours' and zero.
+        const auto near = warp::map([&](warp::Lane lane) {
+            const Mv step = lane >= 1 && lane <= 4 ? diamond(lane - 1, 1) : Mv{};
+            const Mv mv = lane < 5 ? nearest_vector(job.matches[1], grid, x + step.x, y + step.y) : Mv{};
+            return make_mv((mv.x + 2) >> 2, (mv.y + 2) >> 2);
+        });
+        Mv centre{};
+        int least = INT32_MAX;
+        for (uint32_t offered = 0x3f; offered != 0;) {
+            const Mv whole = warp::broadcast(near, warp::lowest_bit(offered));
+            offered &= ~warp::ballot([&](warp::Lane lane) { return length_of(near[lane] - whole) <= (lane < 5 ? 1 : 0); });
+            if (const int cost = error(whole); cost < least) {
+                least = cost;
+                centre = whole;
             }
         }
-        warp::once([&] { job.matches[0][block] = best; });
+        int around[4];
+        WARP_ROLLED
+        for (int moves = 0;; ++moves) {
+            int best = least * 4;
+            WARP_UNROLLED
+            for (int direction = 0; direction < 4; ++direction) {
+                around[direction] = error(centre + diamond(direction, 1));
+                best = std::min(best, around[direction] * 4 + direction);
+            }
+            if (best / 4 >= least || moves == 2) break;
+            least = best / 4;
+            centre = centre + diamond(best % 4, 1);
+        }
+        Match match{make_mv(4 * centre.x, 4 * centre.y), warp::satd(source, shifted(centre))};
+        const Mv fraction = make_mv(fit(around[0], least, around[1]), fit(around[2], least, around[3]));
+        if (fraction != Mv{}) {
+            const int cost = warp::satd(source, moved_block(reference, x, y, match.mv + fraction));
+            if (cost < match.cost) match = {match.mv + fraction, cost};
+        }
+        warp::once([&] { job.matches[0][block] = match; });
     }
 };
 

@@ -56,7 +56,7 @@ struct TemporalFilterKernel {
     WARP_FN void add(const warp::Block& own, const warp::Block& moved, int weight_q8, warp::Lanes<Sums>& sums) const {
         const auto errors = warp::group_sum<8>(warp::row_ssd(own, moved));
         // A single sample may differ more than its block, up to a limit that keeps small things from leaving ghosts.
-        const int limit = std::max(tolerance_q4 * K(TP,16) / 16, 1);
+        const int limit = tolerance_q4;
         const int reciprocal_q16 = 65536 / limit;
         sums = warp::map([&](warp::Lane lane) {
             const int agreement_q8 = 256 * tolerance_q4 / (tolerance_q4 + errors[lane] / 4);
@@ -97,7 +97,6 @@ struct TemporalFilterKernel {
         const int x = block % grid.columns;
         const int y = block / grid.columns;
         const warp::Block luma = blend(job, block, load_luma(job.from.luma[0], x, y), [&](const Neighbour& from, Mv mv, int lane) {
-            if (K(BIL,0)) return picture::moved_row(from.luma, 16 * x + warp::block_x(lane), 16 * y + warp::block_y(lane), mv);
             return sharply_moved_row(from.luma, 16 * x + warp::block_x(lane), 16 * y + warp::block_y(lane), mv);
         });
         const warp::Block chroma = blend(job, block, load_chroma(job.from.chroma, x, y), [&](const Neighbour& from, Mv mv, int lane) {

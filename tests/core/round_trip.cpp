@@ -61,6 +61,7 @@ Coded encode(compute::Device& device, const encoder::Settings& settings, const F
     coded.parameter_sets = encoder.parameter_sets();
     for (size_t frame = 0; frame < footage.frames.size(); ++frame) encoder.send(footage.view(frame), int64_t(frame), 1);
     encoder.finish();
+    coded.survey = encoder.survey();
     return coded;
 }
 

@@ -11,6 +11,7 @@ namespace warp264::test {
 struct Coded {
     std::vector<uint8_t> parameter_sets;
     std::vector<encoder::Packet> packets;
+    std::shared_ptr<const encoder::Survey> survey;
 
     [[nodiscard]] std::vector<uint8_t> bytes() const;
 };

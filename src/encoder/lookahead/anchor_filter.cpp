@@ -14,7 +14,7 @@ using Kernel = picture::TemporalFilterKernel;
 int tolerance_q4(int base_qp_q8) {
     constexpr int usual_qp = 32;
     const double qp = std::min(base_qp_q8 / 256.0, 54.0);
-    return 1 + static_cast<int>(tuning::filter_tolerance_q4 * std::exp2((qp - usual_qp) / K(TQ,4)));
+    return 1 + static_cast<int>(tuning::filter_tolerance_q4 * std::exp2((qp - usual_qp) / 4));
 }
 
 }  // namespace

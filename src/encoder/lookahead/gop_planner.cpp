@@ -88,7 +88,7 @@ void GopPlanner::choose_references(FramePlan& plan) const {
         std::ranges::sort(nearest, {}, [&](const Stored& stored) { return std::abs(stored.number - plan.number); });
         const std::vector<Stored> default_order = in_b ? nearest : std::vector(stored_.rbegin(), stored_.rend());
         // A P-frame that waited for deeper B-frames would lengthen the chain that limits the speed.
-        std::erase_if(nearest, [&](const Stored& stored) { return !stored.usable || (!in_b && stored.depth > K(PD,1)); });
+        std::erase_if(nearest, [&](const Stored& stored) { return !stored.usable || (!in_b && stored.depth > 1); });
         nearest.resize(std::min<size_t>(nearest.size(), references_per_list_));
         for (size_t index = 0; index < nearest.size(); ++index) {
             plan.references[list].push_back(nearest[index].number);

@@ -16,30 +16,24 @@ WARP_FN void spell_out_skip(Workspace& ws) {
         ws.around.current().type = in_p ? h264::MbType::inter_16x16 : h264::MbType::direct;
         ws.around.current().direct_quadrants = in_p ? 0 : 15;
     });
-    if (in_p) h264::derive_mvd(ws.around);
 }
 
-WARP_CALL void try_inter(Workspace& ws, h264::MbType type, const h264::Motion& motion, int direct_quadrants) {
+// Puts a prediction on trial. Returns its luma distortion.
+WARP_CALL warp::Lanes<int> start_inter_trial(Workspace& ws, h264::MbType type, const h264::Motion& motion, int direct_quadrants) {
     h264::Macroblock& mb = ws.around.current();
     start_trial(ws, type);
     warp::copy(mb.motion, motion);
     warp::once([&] { mb.direct_quadrants = uint8_t(direct_quadrants); });
-    const warp::Block prediction = predict_luma(ws, motion);
-    h264::set_luma(ws.trial, prediction);
+    h264::set_luma(ws.trial, predict_luma(ws, motion));
     h264::predict_chroma(ws.frame.references, motion, ws.x, ws.y, ws.trial);
-    const auto plain = luma_distortion(ws);
-    const bool inferred = type == h264::MbType::skip;
-    if (inferred) {
-        const int cost = finish_trial(ws, sum_of_quadrants(plain) + chroma_distortion(ws), ws.residual.luma[0]);
-        if (cost < ws.rates.cost_of(256 * ws.frame.effort.sure_skip_bits)) return;
-        const auto satds = warp::quadrant_satd(h264::luma_of(ws.source), prediction);
-        warp::each([&](warp::Lane lane) {
-            if (lane % 8 == 0) ws.inter.inferred_satd[lane / 8] = satds[lane];
-        });
-        spell_out_skip(ws);
-    } else {
-        h264::derive_mvd(ws.around);
-    }
+    return luma_distortion(ws);
+}
+
+// With the inferred motion, the macroblock on trial is a skip so far, and has been tried as one.
+WARP_CALL void finish_inter_trial(Workspace& ws, warp::LanesIn<int> plain) {
+    const bool inferred = ws.around.current().type == h264::MbType::skip;
+    if (inferred) spell_out_skip(ws);
+    if (ws.around.current().has_partitions()) h264::derive_mvd(ws.around);
     code_inter_residual(ws, plain, !inferred);
 }
 
@@ -112,52 +106,93 @@ WARP_FN bool lookahead_beats_skip(Workspace& ws, int skip_satd) {
     return 256 * satd < frame.effort.skip_margin_q8 * skip_satd;
 }
 
-// The cost of each shape as SATD, in the lane of its number.
-WARP_FN warp::Lanes<int> search_shapes(Workspace& ws) {
-    const int lists = ws.frame.slice.type == h264::SliceType::b ? 2 : 1;
-    auto costs = warp::map([](warp::Lane) { return no_cost; });
-    int whole = 0;
-    search_whole(ws, lists);
-    WARP_ROLLED
-    for (int turn = 0; turn < 4; ++turn) {
-        const auto shape = Shape(-turn & 3);  // 16x16, 8x8, then the halves
+// The choice among inter modes, as steps. Each step may settle the matter, after which the later ones do nothing.
+class InterDecision {
+public:
+    // With `wanted` false, all steps do nothing.
+    WARP_FN InterDecision(Workspace& ws, bool wanted) : ws_(ws), searching_(wanted) {
+        costs_ = warp::map([](warp::Lane) { return untried; });
+    }
+
+    // The least SATD of the predictions, or 0 if the macroblock is so well skipped that nothing else need be tried.
+    [[nodiscard]] WARP_FN int least_satd() const { return least_satd_; }
+
+    WARP_FN void try_skip() {
+        if (!searching_) return;
+        const FrameJob& frame = ws_.frame;
+        const uint32_t still = in_b() ? frame.colocated_still[ws_.y * frame.grid.columns + ws_.x] : 0;
+        h264::infer_motion(ws_.around, frame.slice.type, still, ws_.inter.inferred);
+        const auto plain = start_inter_trial(ws_, h264::MbType::skip, ws_.inter.inferred, 15);
+        const int cost = finish_trial(ws_, sum_of_quadrants(plain) + chroma_distortion(ws_), ws_.residual.luma[0]);
+        searching_ = cost >= ws_.rates.cost_of(256 * frame.effort.sure_skip_bits);
+        if (!searching_) return;
+        const auto satds = warp::quadrant_satd(h264::luma_of(ws_.source), h264::luma_of(ws_.trial));
+        warp::each([&](warp::Lane lane) {
+            if (lane % 8 == 0) ws_.inter.inferred_satd[lane / 8] = satds[lane];
+        });
+        skip_satd_ = sum_of_quadrants(satds);
+
+        // Inferred motion that is far worse than the lookahead's gets a residual only if the search finds nothing better.
+        if (skip_satd_ >= ws_.analysis.inter_cost * 9 / 8 + ws_.rates.satd_of(tuning::promising_skip_bits)) return offer(inferred_lane, skip_satd_);
+        finish_inter_trial(ws_, plain);
+        searching_ = ws_.best.mb.type != h264::MbType::skip || lookahead_beats_skip(ws_, skip_satd_);
+    }
+
+    // Turn 0 searches for the whole macroblock, turn 1 for quadrants, and turns 2 and 3 for halves.
+    static constexpr int turns = 4;
+    [[nodiscard]] WARP_FN bool wants_search() const { return searching_; }
+    WARP_FN void search(int turn) {
+        const auto shape = Shape(-turn & 3);
+        const int lists = in_b() ? 2 : 1;
+        if (turn == 0) search_whole(ws_, lists);
+        const auto whole = [&](int list) { return ws_.inter.found[list][0][h264::shape_16x16].cost(); };
         WARP_ROLLED
-        for (int list = 0; list < lists && turn > 0; ++list) search_motion(ws, list, shape, 0);
-        const int cost = choose_lists(ws, shape);
-        costs = warp::map([&](warp::Lane lane) { return int(lane) == shape ? cost : costs[lane]; });
-        if (turn == 0) whole = cost;
-        if (turn == 0 && cost < ws.rates.satd_of(ws.frame.effort.split_bits)) break;
-        if (turn == 1 && cost > whole + ws.rates.satd_of(K(HV,10) * lists)) break;
+        for (int list = 0; list < lists && turn > 0; ++list)
+            if (lists == 1 || 16 * whole(list) < tuning::second_list_margin_q4 * whole(1 - list)) search_motion(ws_, list, shape, 0);
+        const int cost = choose_lists(ws_, shape);
+        const int before = turn == 0 ? skip_satd_ : least_satd_;
+        offer(shape, cost);
+        least_satd_ = std::min(before, cost) + 1;
+        const Effort& effort = ws_.frame.effort;
+        if (turn == 0) searching_ = cost >= ws_.rates.satd_of(effort.split_bits) && !(in_b() && 16 * cost > 17 * skip_satd_);
+        if (turn == 1) searching_ = cost <= before + ws_.rates.satd_of(effort.halves_bits * lists);
+        if (turn == turns - 1) searching_ = false;
     }
-    return costs;
-}
 
-// Returns the least SATD of the predictions, or 0 if the macroblock is so well skipped that nothing else need be tried.
-WARP_FN int try_inter_modes(Workspace& ws) {
-    const FrameJob& frame = ws.frame;
-    const bool in_b = frame.slice.type == h264::SliceType::b;
-    const uint32_t still = in_b ? frame.colocated_still[ws.y * frame.grid.columns + ws.x] : 0;
-    h264::infer_motion(ws.around, frame.slice.type, still, ws.inter.inferred);
-    try_inter(ws, h264::MbType::skip, ws.inter.inferred, 15);
-    const bool skipped = ws.best.mb.type == h264::MbType::skip;
-    if (skipped && ws.best.cost < ws.rates.cost_of(256 * frame.effort.sure_skip_bits)) return 0;
-    const int* satds = ws.inter.inferred_satd;
-    const int skip_satd = satds[0] + satds[1] + satds[2] + satds[3];
-    if (skipped && !lookahead_beats_skip(ws, skip_satd)) return 0;
-
-    auto costs = search_shapes(ws);
-    const int least = std::min(warp::min(costs), skip_satd);
-    const int limit = (least * frame.effort.trial_margin_q8 >> 8) + ws.rates.satd_of(4);
-    WARP_ROLLED
-    for (int trial = 0; trial < frame.effort.full_trials; ++trial) {
-        const int cost = warp::min(costs);
-        if (cost > limit) break;
-        const int shape = warp::lowest_bit(warp::ballot([&](warp::Lane lane) { return costs[lane] == cost; }));
-        costs = warp::map([&](warp::Lane lane) { return lane == shape ? no_cost : costs[lane]; });
-        const InterOption& option = ws.inter.options[shape];
-        if (!same_motion(option.motion, ws.inter.inferred)) try_inter(ws, h264::MbType(shape), option.motion, option.direct_quadrants);
+    [[nodiscard]] WARP_FN bool wants_trial() const {
+        if (least_satd_ == 0) return false;
+        const Effort& effort = ws_.frame.effort;
+        return trials_ < effort.full_trials && warp::min(costs_) <= (least_satd_ * effort.trial_margin_q8 >> 8) + ws_.rates.satd_of(4);
     }
-    return least + 1;
-}
+
+    // Codes the best of the remaining options in full.
+    WARP_FN void trial() {
+        const int chosen = warp::lane_of_min(costs_);
+        offer(chosen, untried);
+        ++trials_;
+        const bool inferred = chosen == inferred_lane;
+        const InterOption& option = ws_.inter.options[chosen % 4];
+        finish_inter_trial(ws_, start_inter_trial(ws_, inferred ? h264::MbType::skip : h264::MbType(chosen),
+                                                  inferred ? ws_.inter.inferred : option.motion, inferred ? 15 : option.direct_quadrants));
+    }
+
+private:
+    static constexpr int inferred_lane = 4;
+    static constexpr int untried = 1 << 24;
+
+    [[nodiscard]] WARP_FN bool in_b() const { return ws_.frame.slice.type == h264::SliceType::b; }
+
+    WARP_FN void offer(int option, int cost) {
+        const bool repeats = option != inferred_lane && same_motion(ws_.inter.options[option].motion, ws_.inter.inferred);
+        costs_ = warp::map([&](warp::Lane lane) { return lane != option ? costs_[lane] : repeats ? untried : std::min(cost, +untried); });
+    }
+
+    Workspace& ws_;
+    bool searching_;
+    int skip_satd_ = 0;
+    int least_satd_ = 0;
+    int trials_ = 0;
+    warp::Lanes<int> costs_;  // as SATD: of each shape, then of the inferred motion
+};
 
 }  // namespace warp264::encoder

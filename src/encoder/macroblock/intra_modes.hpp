@@ -202,7 +202,10 @@ WARP_FN int try_intra_blocks(Workspace& ws, h264::TransformSize size, const Intr
             luma.coded |= size == h264::transform_8x8 ? h264::quadrant_blocks(number / 4) : 1U << h264::raster_of(number);
             luma.cbp |= 1 << number / 4;
         }
-        if (luma.cost + ws.rates.cost_of(mode_bits_q8) + chroma.part.cost >= ws.best.cost) return no_cost;
+        const int so_far = luma.cost + ws.rates.cost_of(mode_bits_q8);
+        // It gives up when well over its share of the best cost.
+        const int share = std::min(16, number + covered + 4);
+        if (so_far >= (ws.best.cost - chroma.part.cost) / 16 * share) return no_cost;
     }
     h264::set_luma(ws.trial, warp::map([&](warp::Lane lane) {
                        return warp::as<warp::Row>(ws.intra.canvas.at(warp::block_x(lane), warp::block_y(lane)));
@@ -210,20 +213,34 @@ WARP_FN int try_intra_blocks(Workspace& ws, h264::TransformSize size, const Intr
     return finish_intra_trial(ws, luma, chroma, ws.intra.levels);
 }
 
-// `inter_satd` is that of the best inter prediction.
-WARP_CALL void try_intra_modes(Workspace& ws, int inter_satd) {
-    const WholePrediction whole = best_whole_prediction(ws, true);
-    const IntraChroma chroma = code_intra_chroma(ws);
-    if (whole.cost / 2 < inter_satd) try_intra_16x16(ws, whole, chroma);
-    constexpr int least_block_bits_q8 = 12 * 256;
-    if (ws.best.cost < ws.rates.cost_of(least_block_bits_q8)) return;
-    h264::start_canvas(ws.border, ws.intra.canvas);
-    WARP_ROLLED
-    for (int size = ws.frame.slice.allows_8x8 ? h264::transform_8x8 : h264::transform_4x4; size >= h264::transform_4x4; --size) {
-        const int cost = try_intra_blocks(ws, h264::TransformSize(size), chroma);
-        constexpr int least_4x4_bits_q8 = 100 * 256;
-        if (!ws.frame.effort.intra_4x4 || cost > ws.best.cost || cost < ws.rates.cost_of(least_4x4_bits_q8)) return;
+// The choice among intra types, as steps like those of InterDecision.
+class IntraDecision {
+public:
+    WARP_FN IntraDecision(Workspace& ws, bool wanted) : ws_(ws), wanted_(wanted) {}
+
+    [[nodiscard]] WARP_FN bool wanted() const { return wanted_; }
+
+    // `inter_satd` is that of the best inter prediction.
+    WARP_FN void try_whole(int inter_satd) {
+        const WholePrediction whole = best_whole_prediction(ws_, true);
+        chroma_ = code_intra_chroma(ws_);
+        if (whole.cost / 2 < inter_satd) try_intra_16x16(ws_, whole, chroma_);
+        constexpr int least_block_bits_q8 = 12 * 256;
+        wanted_ = ws_.best.cost >= ws_.rates.cost_of(least_block_bits_q8);
+        h264::start_canvas(ws_.border, ws_.intra.canvas);
     }
-}
+
+    // 8x8 first.
+    WARP_FN void try_blocks(h264::TransformSize size) {
+        if (size == h264::transform_8x8 && !ws_.frame.slice.allows_8x8) return;
+        const int cost = try_intra_blocks(ws_, size, chroma_);
+        wanted_ = cost <= ws_.best.cost && cost >= ws_.rates.cost_of(256 * ws_.frame.effort.intra_4x4_bits);
+    }
+
+private:
+    Workspace& ws_;
+    bool wanted_;
+    IntraChroma chroma_{};
+};
 
 }  // namespace warp264::encoder

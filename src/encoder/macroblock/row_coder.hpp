@@ -54,7 +54,7 @@ WARP_FN Rates choose_rates(const Workspace& ws) {
     const int rounded = near_enough ? ws.running_qp : (wanted_q8 + 128) >> 8;
     const bool pinned = frame.is_reference && ws.x + 1 == frame.grid.columns && ws.y + 1 < frame.grid.rows;
     const int qp = pinned ? qp_at_row_end(frame, ws.y) : std::min(std::max(rounded, std::max<int>(frame.least_qp, ws.analysis.least_qp)), +h264::max_qp);
-    return rates_at(qp, wanted_q8, frame.effort.chroma_qp_offset, pinned && qp != ws.running_qp);
+    return rates_at(qp, wanted_q8 + (frame.slice.type == h264::SliceType::b ? 1 : -1) * tuning::b_price_offset_q8, frame.effort.chroma_qp_offset, pinned && qp != ws.running_qp);
 }
 
 WARP_FN void start_macroblock(Workspace& ws) {
@@ -90,6 +90,7 @@ WARP_CALL void force_residual(Workspace& ws) {
     h264::Macroblock& mb = ws.around.current();
     warp::copy(mb, ws.best.mb);
     if (mb.type == h264::MbType::skip) spell_out_skip(ws);
+    if (mb.has_partitions()) h264::derive_mvd(ws.around);
     const warp::Block source = h264::chroma_of(ws.source);
     const warp::Block shown = h264::chroma_of(ws.best.samples);
     const auto errors = warp::group_sum<8>(warp::map([&](warp::Lane lane) { return h264::sum_of(source[lane]) - h264::sum_of(shown[lane]); }));
@@ -102,14 +103,6 @@ WARP_CALL void force_residual(Workspace& ws) {
         mb.coded = 1U << (h264::coded_chroma_dc + plane);
     });
     warp::copy(ws.best.mb, mb);
-}
-
-WARP_FN void decide_macroblock(Workspace& ws) {
-    const bool inter = ws.frame.slice.type != h264::SliceType::i;
-    const int inter_satd = inter ? try_inter_modes(ws) : no_cost;
-    if (!inter || int64_t{256} * ws.analysis.intra_cost < int64_t{inter_satd} * ws.frame.effort.intra_margin_q8)
-        try_intra_modes(ws, inter_satd);
-    if (ws.rates.must_send_qp && !ws.best.mb.sends_qp()) force_residual(ws);
 }
 
 // The sample of the chosen macroblock that is number `index` of its right or bottom Side.
@@ -148,12 +141,35 @@ WARP_FN void store_macroblock(Workspace& ws) {
 }
 
 // Codes the macroblock at ws.x, whose neighbours and references must be finished, and moves on.
-WARP_FN void code_macroblock(Workspace& ws) {
-    start_macroblock(ws);
-    decide_macroblock(ws);
-    store_macroblock(ws);
-    warp::copy(ws.around.at[1][0], ws.best.mb);
-    warp::once([&] { warp::release(ws.frame.progress[ws.y], ++ws.x); });
+//
+// All warps of a team call this together, those without a macroblock too. The code is several times the size of the
+// instruction cache, so they go through it step by step, and one fetch serves them all.
+WARP_FN void code_macroblock(Workspace& ws, bool active, int gates) {
+    const auto step = [&](int gate, bool wanted, auto work) {
+        const bool any = (gates >> gate & 1) != 0 ? warp::team_count(wanted) > 0 : wanted;
+        if (wanted) work();
+        return any;
+    };
+    const bool predicted = active && ws.frame.slice.type != h264::SliceType::i;
+    InterDecision inter(ws, predicted);
+    if (active) start_macroblock(ws);
+    inter.try_skip();
+    WARP_ROLLED
+    for (int turn = 0; turn < InterDecision::turns; ++turn) step(turn == 0 ? 0 : 1, inter.wants_search(), [&] { inter.search(turn); });
+    WARP_ROLLED
+    for (int trial = 0; trial < 4; ++trial) if (!step(trial == 0 ? 2 : 3, inter.wants_trial(), [&] { inter.trial(); }) && (gates & 8) != 0 && trial > 0) break;
+
+    const int inter_satd = predicted ? inter.least_satd() : no_cost;
+    IntraDecision intra(ws, active && (!predicted || int64_t{256} * ws.analysis.intra_cost < int64_t{inter_satd} * ws.frame.effort.intra_margin_q8));
+    step(4, intra.wanted(), [&] { intra.try_whole(inter_satd); });
+    WARP_ROLLED
+    for (int size = h264::transform_8x8; size >= h264::transform_4x4; --size) step(5, intra.wanted(), [&] { intra.try_blocks(h264::TransformSize(size)); });
+    step(6, active, [&] {
+        if (ws.rates.must_send_qp && !ws.best.mb.sends_qp()) force_residual(ws);
+        store_macroblock(ws);
+        warp::copy(ws.around.at[1][0], ws.best.mb);
+        warp::once([&] { warp::release(ws.frame.progress[ws.y], ++ws.x); });
+    });
 }
 
 }  // namespace warp264::encoder

@@ -30,7 +30,15 @@ double AverageRate::frames_beyond_sight(const Frame& next) const {
     return std::min(double(expected_frames_ >= seen ? expected_frames_ - seen : seen), horizon_frames_);
 }
 
-double AverageRate::frames_left(const Frame& next) const { return double(next.outlooks().size()) + frames_beyond_sight(next); }
+// What cannot be made up is written off, lest the rest of the video be ruined for it.
+double AverageRate::budget(double seconds, const Commitments& unknown) const {
+    return std::max(bitrate_ * (seconds + unknown.work.seconds()) + surplus_bits_ - unknown.bits, 0.02 * bitrate_ * seconds);
+}
+
+bool AverageRate::can_make_up_for(const Commitments& unknown, const Frame& next) const {
+    const double frames_left = double(next.outlooks().size()) + frames_beyond_sight(next);
+    return unknown.bits <= 0.6 * budget(frames_left * frame_seconds_, unknown);
+}
 
 FrameOutlook AverageRate::surveyed(int64_t coding_number, const FrameOutlook& frame) const {
     return old_survey_ && coding_number < std::ssize(old_survey_->frames) ? old_survey_->frames[coding_number] : frame;
@@ -48,10 +56,8 @@ int AverageRate::base_qp_q8(const Frame& next, const SizeModel& model, const Com
         usual.add(ahead, 1);
         ahead.add(usual, frames_beyond_sight(next) * frame_seconds_ / usual.seconds());
     }
-    const double fair = bitrate_ * ahead.seconds();
-    // What cannot be made up is written off, lest the rest of the video be ruined for it.
-    const double budget = std::max(fair + surplus_bits_ + bitrate_ * unknown.work.seconds() - unknown.bits, 0.02 * fair);
-    return least_base_qp_q8_that([&](int qp_q8) { return model.bits(ahead, qp_q8) <= budget; });
+    const double bits = budget(ahead.seconds(), unknown);
+    return least_base_qp_q8_that([&](int qp_q8) { return model.bits(ahead, qp_q8) <= bits; });
 }
 
 void AverageRate::report(const FrameOutlook& frame, double weight, double bits_with_filler) {

@@ -24,8 +24,8 @@ public:
 
     [[nodiscard]] int base_qp_q8(const Frame& next, const SizeModel& model, const Commitments& unknown) const;
 
-    // How many frames after `next` can make up for errors.
-    [[nodiscard]] double frames_left(const Frame& next) const;
+    // Whether the frames from `next` on have enough bits to make up for errors in those of unknown size.
+    [[nodiscard]] bool can_make_up_for(const Commitments& unknown, const Frame& next) const;
 
     // A frame as the survey saw it; unchanged without one.
     [[nodiscard]] FrameOutlook surveyed(int64_t coding_number, const FrameOutlook& frame) const;
@@ -36,6 +36,7 @@ public:
 
 private:
     [[nodiscard]] double frames_beyond_sight(const Frame& next) const;
+    [[nodiscard]] double budget(double seconds, const Commitments& unknown) const;
 
     double bitrate_;
     double frame_seconds_;

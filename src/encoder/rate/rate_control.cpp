@@ -1,3 +1,4 @@
+#include <cstdio>
 #include "encoder/rate/rate_control.hpp"
 
 #include <algorithm>
@@ -8,6 +9,7 @@ namespace {
 // In frames of unknown size.
 constexpr size_t longest_lag = 640;
 constexpr size_t lag_near_limits = 16;
+constexpr size_t least_lag = 7;
 
 // How much larger than predicted frames may turn out: the buffer is planned for the first, and sizes are not waited
 // for while it would survive the second.
@@ -33,8 +35,7 @@ FrameOutlook RateControl::outlook(const Frame& next, size_t offset) const {
 
 double RateControl::predicted_bits(const Unknown& unknown) const { return model_.correction(unknown.frame.type) * unknown.typical_bits; }
 
-int RateControl::wanted_qp_q8(const Frame& next) const {
-    if (!average_) return crf_qp_q8_;
+Commitments RateControl::commitments() const {
     Commitments commitments{unknown_work_};
     DecoderBuffer buffer = buffer_;
     for (const Unknown& unknown : unknown_) {
@@ -42,8 +43,10 @@ int RateControl::wanted_qp_q8(const Frame& next) const {
         if (constant_bitrate_) buffer.take(unknown.frame, bits += buffer.filler_for(unknown.frame, bits));
         commitments.bits += bits;
     }
-    return average_->base_qp_q8(next, model_, commitments);
+    return commitments;
 }
+
+int RateControl::wanted_qp_q8(const Frame& next) const { return average_ ? average_->base_qp_q8(next, model_, commitments()) : crf_qp_q8_; }
 
 DecoderBuffer RateControl::buffer_before_next(double caution) const {
     DecoderBuffer buffer = buffer_;
@@ -51,15 +54,14 @@ DecoderBuffer RateControl::buffer_before_next(double caution) const {
     return buffer;
 }
 
-bool RateControl::fits(DecoderBuffer buffer, const Frame& next, size_t count, int qp_q8, double caution) const {
-    // What comes after the buffer has filled again does not depend on these frames.
-    for (size_t offset = 0; offset < next.outlooks().size() && (offset < count || !buffer.is_full()); ++offset) {
+bool RateControl::fits(DecoderBuffer buffer, const Frame& next, int qp_q8, double caution, double later_caution) const {
+    // What comes after the buffer has filled again does not depend on the next frame.
+    for (size_t offset = 0; offset < next.outlooks().size() && (offset == 0 || !buffer.is_full()); ++offset) {
         const FrameOutlook frame = outlook(next, offset);
         double bits = model_.bits(frame, qp_q8);
         if (next.coding_number + int64_t(offset) == rejection_.coding_number)
             bits = std::max(bits, rejection_.bits * typical_bits(frame, qp_q8) / typical_bits(frame, rejection_.base_qp_q8));
-        // Errors in later frames will be seen in time.
-        if (offset < count) bits *= caution;
+        bits *= offset == 0 ? caution : later_caution;
         if (bits > buffer.room_for(frame, planned_reserve * buffer.size())) return false;
         buffer.take(frame, bits);
     }
@@ -68,43 +70,42 @@ bool RateControl::fits(DecoderBuffer buffer, const Frame& next, size_t count, in
 
 bool RateControl::needs_a_size(const Frame& next) const {
     if (unknown_.size() > longest_lag) return true;
-    // The frames that are left must be able to make up for the errors in those of unknown size.
-    if (average_ && double(unknown_.size()) > 0.6 * average_->frames_left(next)) return true;
+    if (average_ && unknown_.size() > least_lag && !average_->can_make_up_for(commitments(), next)) return true;
     if (unknown_.empty() || (unknown_.size() <= lag_near_limits && reported_ > rejection_.coding_number)) return false;
     const int latest_qp_q8 = unknown_.back().base_qp_q8;
     return constant_bitrate_ || reported_ == rejection_.coding_number ||
-           !fits(buffer_before_next(rare_excess), next, next.outlooks().size(), average_ ? latest_qp_q8 : crf_qp_q8_, rare_excess);
+           !fits(buffer_before_next(rare_excess), next, average_ ? latest_qp_q8 : crf_qp_q8_, rare_excess, rare_excess);
 }
 
 // Bits that would go to filler are better spent on the pictures.
-int RateControl::limit_filler(const DecoderBuffer& buffer, const Frame& next, size_t count, int qp_q8) const {
+int RateControl::limit_filler(const DecoderBuffer& buffer, const Frame& next, int qp_q8) const {
     const int first_with_filler = least_base_qp_q8_that([&](int tried_q8) {
         DecoderBuffer after = buffer;
-        for (size_t offset = 0; offset < count; ++offset) after.take(outlook(next, offset), model_.bits(outlook(next, offset), tried_q8));
+        constexpr size_t pyramid = max_b_frames + 1;
+        for (size_t offset = 0; offset < std::min(pyramid, next.outlooks().size()); ++offset) after.take(outlook(next, offset), model_.bits(outlook(next, offset), tried_q8));
         return after.is_full();
     });
     constexpr int largest_drop_q8 = 4 * 256;
     return std::clamp(first_with_filler, std::max(qp_q8 - largest_drop_q8, least_base_qp_q8), qp_q8);
 }
 
-int RateControl::choose(const Frame& next, size_t count) {
+int RateControl::choose(const Frame& next) {
     int qp_q8 = wanted_qp_q8(next);
-    if (constant_bitrate_) qp_q8 = limit_filler(buffer_before_next(1), next, count, qp_q8);
+    if (constant_bitrate_) qp_q8 = limit_filler(buffer_before_next(1), next, qp_q8);
     if (next.coding_number == rejection_.coding_number)
         qp_q8 = std::clamp(rejection_.base_qp_q8 + (128 << std::min(rejection_.count, 8)), qp_q8, most_base_qp_q8);
     const DecoderBuffer buffer = buffer_before_next(likely_excess);
-    const auto is_safe = [&](int tried_q8) { return fits(buffer, next, count, tried_q8, likely_excess); };
+    const auto is_safe = [&](int tried_q8) { return fits(buffer, next, tried_q8, likely_excess, 1); };
     if (!is_safe(qp_q8)) qp_q8 = std::max(qp_q8, least_base_qp_q8_that(is_safe));
-    for (size_t offset = 0; offset < count; ++offset) {
-        const FrameOutlook frame = outlook(next, offset);
-        unknown_.push_back({frame, qp_q8, typical_bits(frame, qp_q8)});
-        unknown_work_.add(frame);
-    }
+    const FrameOutlook frame = outlook(next, 0);
+    unknown_.push_back({frame, qp_q8, typical_bits(frame, qp_q8)});
+    unknown_work_.add(frame);
     return qp_q8;
 }
 
 void RateControl::report(double bits, double filler_bits) {
     const Unknown& oldest = unknown_.front();
+    if (K(DUMP,0)) { fprintf(stderr, "F %d %d %.0f", int(oldest.frame.type), oldest.base_qp_q8, bits); for (int c : oldest.frame.by_cost) fprintf(stderr, " %d", c); fprintf(stderr, "\n"); }
     model_.learn(oldest.frame.type, oldest.typical_bits, bits);
     buffer_.take(oldest.frame, bits + filler_bits);
     if (average_) average_->report(oldest.frame, oldest.frame.weight * bits / oldest.typical_bits, bits + filler_bits);

@@ -8,7 +8,7 @@
 
 namespace warp264::encoder {
 
-// Gives each pyramid a base QP. Hundreds of frames are coded at once, so it steers by predicted sizes, and asks for
+// Gives each frame a base QP. Hundreds of frames are coded at once, so it steers by predicted sizes, and asks for
 // real ones at times that depend on the frames alone. In all calls, `next` is the first frame without a QP.
 class RateControl {
 public:
@@ -18,8 +18,7 @@ public:
     [[nodiscard]] bool needs_a_size(const Frame& next) const;
     [[nodiscard]] bool knows_all_sizes() const { return unknown_.empty(); }
 
-    // The base QP of `count` frames.
-    int choose(const Frame& next, size_t count);
+    int choose(const Frame& next);
 
     // Both take the size of the oldest frame of unknown size.
     void report(double bits, double filler_bits);
@@ -47,10 +46,11 @@ private:
 
     [[nodiscard]] FrameOutlook outlook(const Frame& next, size_t offset) const;
     [[nodiscard]] double predicted_bits(const Unknown& unknown) const;
+    [[nodiscard]] Commitments commitments() const;
     [[nodiscard]] int wanted_qp_q8(const Frame& next) const;
     [[nodiscard]] DecoderBuffer buffer_before_next(double caution) const;
-    [[nodiscard]] bool fits(DecoderBuffer buffer, const Frame& next, size_t count, int qp_q8, double caution) const;
-    [[nodiscard]] int limit_filler(const DecoderBuffer& buffer, const Frame& next, size_t count, int qp_q8) const;
+    [[nodiscard]] bool fits(DecoderBuffer buffer, const Frame& next, int qp_q8, double caution, double later_caution) const;
+    [[nodiscard]] int limit_filler(const DecoderBuffer& buffer, const Frame& next, int qp_q8) const;
 
     int crf_qp_q8_;
     bool constant_bitrate_;

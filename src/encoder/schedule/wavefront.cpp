@@ -19,8 +19,13 @@ constexpr Step steps_per_row = 3;
 // Enough that rows which wait do not keep others that could run from starting.
 constexpr int seats_per_warp = 4;
 
-// Fewer than fit, which leaves room for the other stages' kernels.
-constexpr int resident_warps_per_processor = 16;
+// Fewer warps than fit, which leaves room for the other stages' kernels.
+constexpr int teams_per_processor = 2;
+constexpr int warps_per_team = 8;
+
+constexpr int gates = -1;
+constexpr int looks = 8;
+constexpr int anchor_share = 3;
 
 constexpr auto poll_interval = 250us;
 constexpr auto patience = 120s;
@@ -28,10 +33,11 @@ constexpr auto patience = 120s;
 }  // namespace
 
 Wavefront::Wavefront(compute::Device& device, compute::Arena& arena, compute::Queue<TaskPointer>& finished)
-    : finished_(finished),
+    : device_(device),
+      finished_(finished),
       ticket_stream_(device.make_stream()),
       warp_stream_(device.make_stream()),
-      warps_(device.processors() * (device.is_cuda() ? resident_warps_per_processor : 1)),
+      warps_(device.processors() * (device.is_cuda() ? teams_per_processor * warps_per_team : 1)),
       seats_(compute::warps_for(warps_ * seats_per_warp) * warp::width),
       seat_states_(arena.take<uint64_t>(seats_)),
       parked_(arena.take<RowState>(seats_)),
@@ -166,7 +172,7 @@ void Wavefront::keep_warps_running() {
             if (cancelled_ || all_issued_) return;
         }
         const compute::Stopwatch::Lap lap(busy_);
-        compute::launch(*warp_stream_, warps_, WavefrontKernel{jobs_, ring_, counts_, report_.data(), seat_states_, parked_, seats_, launch_number});
+        compute::launch_resident(device_, *warp_stream_, {teams_per_processor, warps_per_team}, WavefrontKernel{jobs_, ring_, counts_, report_.data(), seat_states_, parked_, seats_, launch_number, gates, looks, anchor_share});
         compute::download(*warp_stream_, &counts_->finished, finished);
     }
 }

@@ -44,6 +44,7 @@ private:
     bool retire_finished();
     void issue_until_done();
 
+    const compute::Device& device_;
     compute::Queue<TaskPointer>& finished_;
     std::unique_ptr<compute::Stream> ticket_stream_;
     std::unique_ptr<compute::Stream> warp_stream_;

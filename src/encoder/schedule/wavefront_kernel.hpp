@@ -31,49 +31,48 @@ WARP_FN Watch watch_of(const FrameJob& frame, int y, int lane) {
     return {frame.reference_progress[list][ref] + std::min(y + frame.reach.rows, frame.grid.rows - 1), frame.reach.columns, 0};
 }
 
-// A seat's state is one of these, or the address of a count of macroblocks above the value that it must reach.
+// A seat's state is one of these, or says what its row waits for: the address of a count of macroblocks, whether the
+// row is of an I or P frame, and the value that the count must reach.
 namespace seat {
 inline constexpr uint64_t vacant = 0;
 inline constexpr uint64_t running = 1;
 inline constexpr int value_bits = 12;
+inline constexpr uint64_t anchor = 1 << value_bits;
 
-WARP_FN uint64_t waiting_for(const int* progress, int value) { return uint64_t(reinterpret_cast<uintptr_t>(progress)) << value_bits | value; }
+WARP_FN uint64_t waiting_for(const int* progress, int value, bool is_anchor) {
+    return uint64_t(reinterpret_cast<uintptr_t>(progress)) << (value_bits + 1) | (is_anchor ? anchor : 0) | value;
+}
 WARP_FN bool can_go_on(uint64_t state) {
-    return state > running && warp::poll(*reinterpret_cast<int*>(state >> value_bits)) >= int(state % (1 << value_bits));
+    return state > running && warp::poll(*reinterpret_cast<int*>(state >> (value_bits + 1))) >= int(state % anchor);
 }
 }  // namespace seat
 
-// Codes macroblocks for as long as it can. Returns the state for the row's seat.
-WARP_FN uint64_t run_row(Workspace& ws) {
-    const FrameJob& frame = ws.frame;
-    const int columns = frame.grid.columns;
-    auto watches = warp::map([&](warp::Lane lane) { return watch_of(frame, ws.y, lane); });
-    while (ws.x < columns) {
-        const auto needed = warp::map([&](warp::Lane lane) { return std::min(ws.x + watches[lane].lead + 1, columns); });
-        const auto behind = [&](warp::Lane lane) { return watches[lane].seen < needed[lane]; };
-        const uint32_t looked = warp::ballot(behind);
-        warp::each([&](warp::Lane lane) {
-            if (behind(lane)) watches[lane].seen = warp::poll(*watches[lane].progress);
-        });
-        if (warp::ballot(behind) != 0) {
-            // B-frames are quick and little waits for them, so they are left until they can make a run.
-            const int run = frame.slice.type == h264::SliceType::b ? 3 : 0;
-            const int furthest = warp::lane_of_min(warp::map([&](warp::Lane lane) { return behind(lane) ? watches[lane].seen - needed[lane] : 0; }));
-            return warp::broadcast(warp::map([&](warp::Lane lane) {
-                return seat::waiting_for(watches[lane].progress, std::min(needed[lane] + run, columns));
-            }), furthest);
-        }
-        // References are read through the cache. The row above is read fresh, which spares the cache most of the time.
-        warp::each([&](warp::Lane lane) {
-            if (lane < Watch::top_lane && (looked >> lane & 1) != 0) watches[lane].seen = warp::acquire(*watches[lane].progress);
-        });
-        code_macroblock(ws);
+// The state that the row's seat should have now: `running` if its next macroblock can be coded.
+WARP_FN uint64_t check_row(const Workspace& ws, warp::Lanes<Watch>& watches) {
+    const int columns = ws.frame.grid.columns;
+    if (ws.x == columns) return seat::vacant;
+    const auto needed = warp::map([&](warp::Lane lane) { return std::min(ws.x + watches[lane].lead + 1, columns); });
+    const auto behind = [&](warp::Lane lane) { return watches[lane].seen < needed[lane]; };
+    const uint32_t looked = warp::ballot(behind);
+    warp::each([&](warp::Lane lane) {
+        if (behind(lane)) watches[lane].seen = warp::poll(*watches[lane].progress);
+    });
+    if (warp::ballot(behind) != 0) {
+        // Little waits for B-frames, so they are left until they can make a run.
+        const bool is_anchor = ws.frame.slice.type != h264::SliceType::b;
+        const int run = is_anchor ? 0 : 2;
+        const auto states = warp::map([&](warp::Lane lane) { return seat::waiting_for(watches[lane].progress, std::min(needed[lane] + run, columns), is_anchor); });
+        return warp::broadcast(states, warp::lane_of_min(warp::map([&](warp::Lane lane) { return behind(lane) ? watches[lane].seen - needed[lane] : 0; })));
     }
-    return seat::vacant;
+    // References are read through the cache. The row above is read fresh, which spares the cache most of the time.
+    warp::each([&](warp::Lane lane) {
+        if (lane < Watch::top_lane && (looked >> lane & 1) != 0) watches[lane].seen = warp::acquire(*watches[lane].progress);
+    });
+    return seat::running;
 }
 
 struct WavefrontKernel {
-    static constexpr int warps_per_processor = 20;
+    static constexpr int registers = 80;
     using Scratch = Workspace;
 
     const FrameJob* jobs;
@@ -84,6 +83,7 @@ struct WavefrontKernel {
     RowState* parked;
     int seats;  // a multiple of the warp's width
     uint32_t launch_number;
+    int gates, looks, anchor_share;
 
     enum : uint32_t { no_ticket = ~0U, leave = ~1U };
 
@@ -108,48 +108,82 @@ struct WavefrontKernel {
         return warp::load_fresh(warp::as<uint32_t>(&ring[number % Ticket::ring_size]));
     }
 
-    // Loads a row that can run and returns its seat, or -1 when it is time to leave. `first` goes round the seats.
-    WARP_FN int find_row(int index, int& first, Workspace& ws) const {
+    // What a warp carries from one round to the next.
+    struct Worker {
+        int index;
+        int first_seat;  // of those that it looked at last
+        int seat = -1;   // of its row
+        bool told_to_leave = false;
+        warp::Lanes<Watch> watches{};
+
         // Warps that look at the same seats start from different ones.
-        const auto pick = [&](uint32_t lanes) { return (warp::lowest_bit(lanes >> index % 32 | lanes << -index % 32U) + index) % 32; };
-        constexpr int looks_per_ticket = 8;  // All warps share the counts of tickets, so those are read less often.
-        for (int looks = 1;; ++looks) {
-            first = first + warp::width < seats ? first + warp::width : 0;
-            const auto states = warp::map([&](warp::Lane lane) { return warp::poll(seat_states[first + lane]); });
-            if (const uint32_t ready = warp::ballot([&](warp::Lane lane) { return seat::can_go_on(states[lane]); })) {
-                const int chosen = first + pick(ready);
-                const uint64_t state = warp::broadcast(states, chosen - first);
-                if (warp::once_for_all([&] { return int(warp::claim(seat_states[chosen], state, seat::running)); }) == 0) continue;
-                warp::copy<RowState>(ws, parked[chosen]);
-                return chosen;
-            }
-            if (looks % looks_per_ticket != 0) continue;
-            const uint32_t vacant = warp::ballot([&](warp::Lane lane) { return states[lane] == seat::vacant; });
-            const int chosen = vacant != 0 ? first + pick(vacant) : -1;
-            const uint32_t word = warp::once_for_all([&] { return take_ticket(chosen); });
-            if (word == leave) return -1;
-            if (word != no_ticket) {
-                const auto ticket = std::bit_cast<Ticket>(word);
-                warp::copy_fresh(ws.frame, jobs[ticket.slot]);
-                start_row(ws, ticket.row);
-                return chosen;
-            }
-            warp::pause();
+        [[nodiscard]] WARP_FN int pick(uint32_t lanes) const {
+            return first_seat + (warp::lowest_bit(lanes >> index % 32 | lanes << -index % 32U) + index) % 32;
         }
+    };
+
+    // Looks at the next 32 seats, and may load a row from one.
+    WARP_FN void look_for_row(Worker& worker, bool takes_anchors, bool takes_ticket, Workspace& ws) const {
+        const int first = worker.first_seat = worker.first_seat + warp::width < seats ? worker.first_seat + warp::width : 0;
+        const auto states = warp::map([&](warp::Lane lane) { return warp::poll(seat_states[first + lane]); });
+        const uint32_t anchors = warp::ballot([&](warp::Lane lane) { return (states[lane] & seat::anchor) != 0; });
+        const uint32_t ready = warp::ballot([&](warp::Lane lane) { return seat::can_go_on(states[lane]); }) & (takes_anchors ? ~0U : ~anchors);
+        if (ready != 0) {
+            const int chosen = worker.pick((ready & anchors) != 0 ? ready & anchors : ready);
+            const uint64_t state = warp::broadcast(states, chosen - first);
+            if (warp::once_for_all([&] { return int(warp::claim(seat_states[chosen], state, seat::running)); }) == 0) return;
+            warp::copy<RowState>(ws, parked[chosen]);
+            worker.seat = chosen;
+        } else if (takes_ticket) {
+            const uint32_t vacant = warp::ballot([&](warp::Lane lane) { return states[lane] == seat::vacant; });
+            const int chosen = vacant != 0 ? worker.pick(vacant) : -1;
+            const uint32_t word = warp::once_for_all([&] { return take_ticket(chosen); });
+            worker.told_to_leave = word == leave;
+            if (word == leave || word == no_ticket) return;
+            const auto ticket = std::bit_cast<Ticket>(word);
+            warp::copy_fresh(ws.frame, jobs[ticket.slot]);
+            start_row(ws, ticket.row);
+            worker.seat = chosen;
+        }
+        if (worker.seat >= 0) worker.watches = warp::map([&](warp::Lane lane) { return watch_of(ws.frame, ws.y, lane); });
+    }
+
+    // Parks the worker's row or retires it, unless it can go on.
+    WARP_FN void review_row(Worker& worker, Workspace& ws) const {
+        const uint64_t state = check_row(ws, worker.watches);
+        if (state == seat::running) return;
+        if (state != seat::vacant) warp::copy<RowState>(parked[worker.seat], ws);
+        warp::once([&] {
+            warp::release(seat_states[worker.seat], state);
+            if (state != seat::vacant) return;
+            if (ws.y + 1 == ws.frame.grid.rows) warp::release_to_host(*ws.frame.done, 1U);
+            warp::fetch_add(counts->finished, 1U);
+        });
+        worker.seat = -1;
     }
 
     WARP_FN void operator()(int index, Workspace& ws) const {
         prepare(ws);
-        int first = index * warp::width % seats;
-        for (int own = 0; (own = find_row(index, first, ws)) >= 0;) {
-            const uint64_t state = run_row(ws);
-            if (state != seat::vacant) warp::copy<RowState>(parked[own], ws);
-            warp::once([&] {
-                warp::release(seat_states[own], state);
-                if (state != seat::vacant) return;
-                if (ws.y + 1 == ws.frame.grid.rows) warp::release_to_host(*ws.frame.done, 1U);
-                warp::fetch_add(counts->finished, 1U);
-            });
+        Worker worker{index, index * warp::width % seats};
+        // A round lasts as long as its slowest macroblock, and those of I and P frames are the slow ones. So most teams
+        // leave them to the others for as long as they have enough else to do.
+        const bool anchor_team = index / warp::team_size() % anchor_share == 0;
+        for (int busy = 0;;) {
+            const bool takes_anchors = anchor_team || 2 * busy < warp::team_size();
+            // All warps share the counts of tickets, so those are read only at the last look.
+            WARP_ROLLED
+            for (int look = 1;; ++look) {
+                if (worker.seat >= 0) review_row(worker, ws);
+                if (worker.seat >= 0 || look > looks) break;
+                look_for_row(worker, takes_anchors, look == looks, ws);
+            }
+            busy = (gates & 128) != 0 ? warp::team_count(worker.seat >= 0) : worker.seat >= 0 ? warp::team_size() : 0;
+            if (busy > 0) {
+                code_macroblock(ws, worker.seat >= 0, gates);
+            } else {
+                if ((gates & 128) != 0 ? warp::team_count(worker.told_to_leave) > 0 : worker.told_to_leave) return;
+                warp::pause();
+            }
         }
     }
 };

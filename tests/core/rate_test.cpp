@@ -1,0 +1,148 @@
+// Rate control, judged by the sizes of the packets alone.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "round_trip.hpp"
+
+namespace warp264::test {
+namespace {
+
+using encoder::Settings;
+
+constexpr int frame_rate = 30;
+
+Footage joined(std::initializer_list<std::pair<Content, int>> scenes, int width = 160, int height = 96) {
+    Footage all{width, height, {}};
+    for (const auto& [content, frames] : scenes)
+        std::ranges::move(make_footage(content, width, height, frames, all.frames.size()).frames, std::back_inserter(all.frames));
+    return all;
+}
+
+Footage noise_after_black() {
+    Footage footage = joined({{Content::noise, 150}});
+    for (int frame = 0; frame < 70; ++frame) {
+        std::ranges::fill(footage.frames[frame], 128);
+        std::fill_n(footage.frames[frame].begin(), footage.width * footage.height, 16);
+    }
+    return footage;
+}
+
+double bitrate_of(const Coded& coded) { return 8.0 * double(coded.bytes().size()) * frame_rate / double(coded.packets.size()); }
+
+struct Fullness {
+    double least;
+    double most;  // if nothing stopped the inflow
+};
+
+Fullness run_buffer(const Coded& coded, double rate, double size, double start) {
+    Fullness seen{size, 0};
+    double bits = start * size;
+    for (const encoder::Packet& packet : coded.packets) {
+        bits -= 8.0 * double(packet.bytes.size());
+        seen.least = std::min(seen.least, bits);
+        seen.most = std::max(seen.most, bits + rate / frame_rate);
+        bits = std::min(bits + rate / frame_rate, size);
+    }
+    return seen;
+}
+
+Settings at_bitrate(const Footage& footage, int64_t bitrate) {
+    Settings settings = settings_for(footage);
+    settings.bitrate = bitrate;
+    settings.expected_frames = std::ssize(footage.frames);
+    return settings;
+}
+
+TEST(Rate, OnePassMeetsTheBitrate) {
+    const auto cpu = compute::open_cpu();
+    for (const auto& [frames, tolerance] : {std::pair(60, 0.05), std::pair(300, 0.02)}) {
+        const Footage footage = joined({{Content::objects, frames}});
+        for (const int64_t bitrate : {60'000, 400'000})
+            EXPECT_NEAR(bitrate_of(encode(*cpu, at_bitrate(footage, bitrate), footage)) / double(bitrate), 1, tolerance) << frames << " frames at " << bitrate;
+    }
+}
+
+TEST(Rate, ASecondPassMeetsItFromStillToViolentAndBack) {
+    const auto cpu = compute::open_cpu();
+    const Footage footage = joined({{Content::still, 100}, {Content::fast_pan, 50}, {Content::noise, 50}, {Content::still, 100}});
+    Settings settings = at_bitrate(footage, 200'000);
+    settings.survey = encode(*cpu, settings, footage).survey;
+    EXPECT_NEAR(bitrate_of(encode(*cpu, settings, footage)) / 200'000, 1, 0.02);
+}
+
+TEST(Rate, TheBufferNeverRunsDry) {
+    const Footage footages[] = {noise_after_black(), joined({{Content::still, 50}, {Content::cuts, 60}, {Content::binary_noise, 20}})};
+    for (const Footage& footage : footages)
+        for (const auto& [rate, size] : {std::pair(30'000, 30'000), std::pair(200'000, 40'000), std::pair(150'000, 300'000)})
+            for (const bool with_average : {false, true}) {
+                SCOPED_TRACE(testing::Message() << rate << " into " << size << ", average " << with_average);
+                Settings settings = with_average ? at_bitrate(footage, rate * 2 / 3) : settings_for(footage);
+                settings.crf = 15;
+                settings.max_bitrate = rate;
+                settings.buffer_bits = size;
+                const Coded coded = encode(*compute::open_cpu(), settings, footage);
+                EXPECT_GE(run_buffer(coded, rate, size, 0.9).least, 0);
+                EXPECT_EQ(decode(coded).frames.size(), footage.frames.size());
+                EXPECT_GT(bitrate_of(coded), rate / 4.0) << "the buffer is kept, but by starving the pictures";
+            }
+}
+
+TEST(Rate, NoiseKeepsToTheDeclaredLevel) {
+    const Footage footage = joined({{Content::noise, 60}});
+    Settings settings = settings_for(footage);
+    settings.crf = 10;
+    settings.level = 11;
+    const Coded coded = encode(*compute::open_cpu(), settings, footage);
+    EXPECT_EQ(decode(coded).level, 11);
+    EXPECT_GE(run_buffer(coded, 192 * 1250, 500 * 1250, 1).least, 0);
+}
+
+TEST(Rate, AConstantBitrateNeitherDrainsNorFloodsTheBuffer) {
+    const Footage footage = joined({{Content::flat, 60}, {Content::objects, 150}, {Content::still, 90}});
+    Settings settings = at_bitrate(footage, 150'000);
+    settings.constant_bitrate = true;
+    settings.buffer_bits = 100'000;
+    const Coded coded = encode(*compute::open_cpu(), settings, footage);
+    const Fullness fullness = run_buffer(coded, 150'000, 100'000, 0.75);
+    EXPECT_GE(fullness.least, 0);
+    EXPECT_LE(fullness.most, 100'001);
+    EXPECT_NEAR(bitrate_of(coded) / 150'000, 1, 0.02);
+    EXPECT_EQ(decode(coded).frames.size(), footage.frames.size());
+}
+
+TEST(Rate, AnImpossibleBufferIsAnError) {
+    const Footage footage = joined({{Content::noise, 30}});
+    Settings settings = settings_for(footage);
+    settings.max_bitrate = settings.buffer_bits = 1000;
+    EXPECT_THROW(encode(*compute::open_cpu(), settings, footage), std::runtime_error);
+}
+
+TEST(Rate, TheMemoryBudgetChangesNoByte) {
+    const Footage footage = noise_after_black();
+    Settings settings = at_bitrate(footage, 100'000);
+    settings.max_bitrate = settings.buffer_bits = 120'000;
+    const std::vector<uint8_t> plenty = encode(*compute::open_cpu(3), settings, footage).bytes();
+    settings.memory_budget = 67'300'000;  // a few frames under way
+    EXPECT_TRUE(encode(*compute::open_cpu(1), settings, footage).bytes() == plenty);
+}
+
+TEST(Rate, AHigherCrfGivesFewerBitsAndLessFidelity) {
+    const Footage footage = joined({{Content::objects, 20}});
+    double bitrate = 1e9;
+    double psnr = 100;
+    for (const double crf : {1, 12, 23, 34, 45}) {
+        Settings settings = settings_for(footage);
+        settings.crf = crf;
+        const Coded coded = encode(*compute::open_cpu(), settings, footage);
+        const double now = luma_psnr(footage, decode(coded).frames);
+        EXPECT_LT(bitrate_of(coded), bitrate);
+        EXPECT_LT(now, psnr);
+        EXPECT_GT(now, 49 - 0.72 * crf);
+        bitrate = bitrate_of(coded);
+        psnr = now;
+    }
+}
+
+}  // namespace
+}  // namespace warp264::test
