@@ -1,0 +1,10 @@
+#include "compute/launch.cuh"
+#include "picture/deinterlace.hpp"
+#include "picture/reduce_depth.hpp"
+#include "picture/tone_map.hpp"
+#include "picture/turn.hpp"
+
+WARP264_CUDA_KERNEL(picture::DeinterlaceKernel);
+WARP264_CUDA_KERNEL(picture::ReduceDepthKernel);
+WARP264_CUDA_KERNEL(picture::ToneMapKernel);
+WARP264_CUDA_KERNEL(picture::TurnKernel);
