@@ -3,24 +3,35 @@ add_library(warp264_media STATIC
     src/media/aac_encoder.cpp
     src/media/audio.cpp
     src/media/audio_framing.cpp
+    src/media/byte_stream.cpp
     src/media/clip.cpp
     src/media/colour.cpp
+    src/media/conformer.cpp
+    src/media/decoder_alarm.cpp
+    src/media/excerpt.cpp
     src/media/ffmpeg.cpp
     src/media/frame.cpp
     src/media/frame_clock.cpp
+    src/media/frame_count.cpp
     src/media/input.cpp
     src/media/library_encoder.cpp
     src/media/muxer.cpp
     src/media/nvdec.cpp
     src/media/planes.cpp
+    src/media/replay_buffer.cpp
     src/media/scaler.cpp
+    src/media/side_data.cpp
+    src/media/subtitles.cpp
+    src/media/text_subtitles.cpp
     src/media/timeline.cpp
+    src/media/video_copy.cpp
     src/media/video_decoder.cpp
     src/media/video_source.cpp
     src/media/warp_encoder.cpp)
 target_link_libraries(warp264_media PUBLIC warp264_core fmt::fmt PRIVATE PkgConfig::FFMPEG)
 
 add_library(warp264_job STATIC
+    src/job/companions.cpp
     src/job/engine.cpp
     src/job/options.cpp
     src/job/output_file.cpp

@@ -1,6 +1,9 @@
 #include "cli/arguments.hpp"
 
 #include <CLI/CLI.hpp>
+#include <functional>
+
+#include "media/byte_stream.hpp"
 
 namespace warp264::cli {
 namespace {
@@ -13,8 +16,9 @@ void add_parsed(CLI::App& app, const char* name, const char* form, Target& targe
 
 void add_options(CLI::App& app, job::Options& options) {
     const auto as_is = [](const std::string& text) { return text; };
-    add_parsed(app, "IN", "FILE", options.input, as_is, "The video to read");
-    add_parsed(app, "OUT", "FILE", options.output, as_is, "The file to write: .mp4, .m4v or .mkv");
+    add_parsed(app, "IN", "FILE", options.input, as_is, "The video to read, or - for standard input");
+    add_parsed(app, "OUT", "FILE", options.output, as_is,
+               "The file to write (.mp4, .m4v, .mkv, .ts, .h264), or - for standard output");
     app.get_option("IN")->required();
     app.get_option("OUT")->required();
     add_parsed(app, "--crf", "N", options.crf, job::parse_crf, "Constant quality, from 1 (best) to 51; default 23");
@@ -25,7 +29,19 @@ void add_options(CLI::App& app, job::Options& options) {
     add_parsed(app, "--device", "NAME", options.device, job::parse_device,
                "cpu, cuda or cuda:N; default: the first GPU, if it is usable");
     add_parsed(app, "--encoder", "NAME", options.encoder, job::parse_encoder,
-               "warp, x264, nvenc or qsv; default: warp on a GPU, else x264");
+               "warp, x264, nvenc, qsv or copy; default: warp on a GPU, else x264");
+    add_parsed(app, "--gpu-memory", "SIZE", options.gpu_memory, job::parse_gpu_memory,
+               "The most to use, such as 1G or 800M; default: by what is free");
+}
+
+void add_content_options(CLI::App& app, job::Options& options) {
+    add_parsed(app, "--format", "NAME", options.format, job::parse_format,
+               "mp4, mkv, ts or h264; default: by the name of OUT, or fragmented mp4 for -");
+    add_parsed(app, "--start", "TIME", options.start, std::bind_front(job::parse_time, "start"),
+               "Start with the first frame from this time on, such as 90 or 1:30.5");
+    add_parsed(app, "--end", "TIME", options.end, std::bind_front(job::parse_time, "end"),
+               "End with the last frame before this time of the input");
+    app.add_flag("--keep-location", options.keep_location, "Keep the tag that says where the video was shot");
     app.add_flag("--overwrite", options.overwrite, "Replace OUT if it exists");
 }
 
@@ -34,11 +50,14 @@ void add_options(CLI::App& app, job::Options& options) {
 std::optional<job::Options> parse_arguments(int argc, const char* const* argv, bool& json) {
     CLI::App app("Transcodes video to H.264 on the CUDA cores of an NVIDIA GPU.", "warp264");
     app.set_version_flag("--version", "warp264 " WARP264_VERSION);
-    app.footer("Example: warp264 in.mkv out.mp4 --bitrate 4M\nExit status: 0 done, 1 failed, 2 wrong usage");
+    app.footer(
+        "Example: warp264 in.mkv out.mp4 --bitrate 4M\nExit status: 0 done, 1 failed, 2 wrong usage, 3 done from a "
+        "damaged input");
     // CLI11 stores values in the order in which the options were added.
     app.add_flag("--json", json, "Print the result as JSON on standard output");
     job::Options options;
     add_options(app, options);
+    add_content_options(app, options);
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& request) {
@@ -47,6 +66,8 @@ std::optional<job::Options> parse_arguments(int argc, const char* const* argv, b
     } catch (const CLI::ParseError& error) {
         throw job::UsageError(error.what());
     }
+    if (json && media::is_standard_stream(options.output))
+        throw job::UsageError("--json needs standard output, so the video cannot go there");
     return options;
 }
 

@@ -10,7 +10,7 @@
 namespace warp264::cli {
 namespace {
 
-enum ExitStatus { done = 0, failed = 1, wrong_usage = 2 };
+enum ExitStatus { done = 0, failed = 1, wrong_usage = 2, done_from_damaged_input = 3 };
 
 std::atomic<int> caught_signal = 0;
 
@@ -33,8 +33,8 @@ class Program {
 public:
     ExitStatus run(int argc, const char* const* argv) {
         try {
-            if (const auto options = parse_arguments(argc, argv, json_)) transcode(*options);
-            return done;
+            const auto options = parse_arguments(argc, argv, json_);
+            return options ? transcode(*options) : done;
         } catch (const job::UsageError& error) {
             complain(std::string(error.what()) + " (see --help)");
             return wrong_usage;
@@ -45,7 +45,7 @@ public:
     }
 
 private:
-    void transcode(const job::Options& options) {
+    ExitStatus transcode(const job::Options& options) {
         const job::Observer observer{
             .on_notice = [&](const std::string& notice) { console_.print("warp264: " + notice); },
             .on_progress = [&](const job::Progress& progress) { console_.show(progress); },
@@ -53,9 +53,10 @@ private:
         };
         const job::Report report = job::transcode(options, observer);
         for (const std::string& warning : report.warnings)
-            console_.print("warp264: warning: " + options.input.string() + ": " + warning);
+            console_.print("warp264: warning: " + job::input_name(options) + ": " + warning);
         console_.print(summary_line(options, report));
         if (json_) std::puts(report_json(options, report).c_str());
+        return report.damaged ? done_from_damaged_input : done;
     }
 
     void complain(const std::string& message) {

@@ -68,7 +68,7 @@ std::string progress_line(const job::Progress& progress, int columns) {
 }
 
 std::string summary_line(const job::Options& options, const job::Report& report) {
-    return fmt::format("{}: decoder {}, encoder {}, device {} ({}), {} frames at {}, {}", options.output.string(),
+    return fmt::format("{}: decoder {}, encoder {}, device {} ({}), {} frames at {}, {}", job::output_name(options),
                        report.decoder, job::name_of(report.encoder), report.device, report.device_name, report.frames,
                        speed(report.fps()), file_size(report.bytes));
 }

@@ -1,20 +1,20 @@
 #pragma once
-#include <filesystem>
 #include <stdexcept>
+#include <string>
 
-#include "job/queue.hpp"
+#include "compute/queue.hpp"
 
 namespace warp264::job {
 
 // Runs `work`, and puts the file's name before the message of any failure.
 template <class Work>
-auto blaming(const std::filesystem::path& file, const Work& work) {
+auto blaming(const std::string& file, const Work& work) {
     try {
         return work();
-    } catch (const Cancelled&) {
+    } catch (const compute::Cancelled&) {
         throw;
     } catch (const std::exception& error) {
-        throw std::runtime_error(file.string() + ": " + error.what());
+        throw std::runtime_error(file + ": " + error.what());
     }
 }
 

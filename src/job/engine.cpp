@@ -26,6 +26,13 @@ Engine on_gpu_if_any(const Options& options) {
     }
 }
 
+int64_t encoder_share(int64_t budget, const media::VideoSource& source) {
+    if (budget <= source.device_bytes())
+        throw std::runtime_error(
+            fmt::format("--gpu-memory is too small: decoding and filtering it take {}M", source.device_bytes() >> 20));
+    return budget - source.device_bytes();
+}
+
 }  // namespace
 
 Engine choose_engine(const Options& options) {
@@ -34,15 +41,17 @@ Engine choose_engine(const Options& options) {
 }
 
 std::unique_ptr<media::VideoEncoder> open_encoder(const Engine& engine, const Options& options,
-                                                  const h264::VideoFormat& format, media::Ratio time_base,
-                                                  media::PacketSink sink) {
-    const encoder::Settings settings = settings_for(options, format);
+                                                  const media::VideoSource& source, media::PacketSink sink) {
+    encoder::Settings settings = settings_for(options, source.format());
+    settings.time_base = source.time_base();
+    settings.expected_frames = source.expected_frames();
+    if (options.gpu_memory) settings.memory_budget = encoder_share(*options.gpu_memory, source);
     if (engine.encoder == EncoderKind::warp) return media::open_warp_encoder(*engine.device, settings, std::move(sink));
     const auto library = engine.encoder == EncoderKind::nvenc ? media::Library::nvenc
                          : engine.encoder == EncoderKind::qsv ? media::Library::qsv
                                                               : media::Library::x264;
     const std::optional<int> gpu = options.device ? options.device->gpu : std::nullopt;
-    return media::open_library_encoder(library, settings, time_base, gpu, std::move(sink));
+    return media::open_library_encoder(library, settings, gpu, std::move(sink));
 }
 
 }  // namespace warp264::job

@@ -5,6 +5,7 @@
 #include "compute/device.hpp"
 #include "job/options.hpp"
 #include "media/video_encoder.hpp"
+#include "media/video_source.hpp"
 
 namespace warp264::job {
 
@@ -19,7 +20,6 @@ struct Engine {
 Engine choose_engine(const Options& options);
 
 std::unique_ptr<media::VideoEncoder> open_encoder(const Engine& engine, const Options& options,
-                                                  const h264::VideoFormat& format, media::Ratio time_base,
-                                                  media::PacketSink sink);
+                                                  const media::VideoSource& source, media::PacketSink sink);
 
 }  // namespace warp264::job

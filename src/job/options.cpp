@@ -9,13 +9,21 @@
 #include <charconv>
 #include <cmath>
 
+#include "media/byte_stream.hpp"
+
 namespace warp264::job {
 namespace {
 
 // In the order of their enums.
 constexpr std::array<std::string_view, 3> preset_names{"fast", "medium", "slow"};
 constexpr std::array<std::string_view, 3> tune_names{"visual", "psnr", "ssim"};
-constexpr std::array<std::string_view, 4> encoder_names{"warp", "x264", "nvenc", "qsv"};
+constexpr std::array<std::string_view, 5> encoder_names{"warp", "x264", "nvenc", "qsv", "copy"};
+constexpr std::array<std::string_view, 4> format_names{"mp4", "mkv", "ts", "h264"};
+
+constexpr double latest_time = 1e7;  // seconds
+constexpr double mebibyte = 1 << 20;
+constexpr double least_gpu_memory = 256 * mebibyte;
+constexpr double most_gpu_memory = mebibyte * mebibyte;
 
 [[noreturn]] void refuse(std::string_view option, std::string_view accepted, std::string_view given) {
     throw UsageError(fmt::format("{} must be {}, not '{}'", option, accepted, given));
@@ -38,14 +46,32 @@ std::optional<Number> parse_number(std::string_view text) {
 
 // The encoder owns the valid ranges, and they hold whichever encoder runs.
 void validate_settings(const Options& options) {
-    h264::VideoFormat any_format;
-    any_format.width = 1920;
-    any_format.height = 1080;
     try {
-        encoder::validate(settings_for(options, any_format));
+        encoder::validate_choices(settings_for(options, {}));
     } catch (const std::invalid_argument& error) {
         throw UsageError(error.what());
     }
+}
+
+void validate_cut(const Options& options) {
+    for (const auto& [option, time] : {std::pair("start", options.start), std::pair("end", options.end)})
+        if (time && !(*time >= 0 && *time <= latest_time))
+            refuse(option, fmt::format("from 0 to {:.0f} seconds", latest_time), fmt::to_string(*time));
+    if (options.end && *options.end <= options.start.value_or(0)) throw UsageError("end must be later than start");
+}
+
+void validate_gpu_memory(int64_t bytes) {
+    const auto size = static_cast<double>(bytes);
+    if (size < least_gpu_memory || size > most_gpu_memory)
+        refuse("gpu-memory", "from 256M to 1024G", fmt::format("{:g}M", size / mebibyte));
+}
+
+void validate_copy(const Options& options) {
+    const Options plain;
+    if (options.crf || options.bitrate || options.preset != plain.preset || options.tune != plain.tune)
+        throw UsageError("the encoder copy leaves the video as it is, so it takes no crf, bitrate, preset or tune");
+    if (options.start || options.end)
+        throw UsageError("start and end cut on the frame, which the encoder copy cannot do");
 }
 
 }  // namespace
@@ -80,12 +106,57 @@ DeviceChoice parse_device(std::string_view text) {
     return {index};
 }
 
+media::Container parse_format(std::string_view text) {
+    return parse_name<media::Container>("format", format_names, text);
+}
+
+double parse_time(std::string_view option, std::string_view text) {
+    double seconds = 0;
+    std::string_view rest = text;
+    for (int fields = 0; fields < 3; ++fields) {
+        const size_t colon = rest.find(':');
+        const bool is_last = colon == std::string_view::npos;
+        const auto field = parse_number<double>(rest.substr(0, colon));
+        if (!field || std::signbit(*field) || (fields > 0 && *field >= 60) ||
+            (!is_last && *field != std::floor(*field)))
+            break;
+        seconds = 60 * seconds + *field;
+        if (is_last) return seconds;
+        rest.remove_prefix(colon + 1);
+    }
+    refuse(option, "a time from 0 on, such as 90, 1:30.5 or 1:02:03", text);
+}
+
+int64_t parse_gpu_memory(std::string_view text) {
+    const double unit = text.ends_with('G') ? 1024 * mebibyte : text.ends_with('M') ? mebibyte : 0;
+    const auto number = unit > 0 ? parse_number<double>(text.substr(0, text.size() - 1)) : std::nullopt;
+    if (!number || !(std::abs(*number * unit) < 1e18)) refuse("gpu-memory", "a size from 256M to 1024G", text);
+    return std::llround(*number * unit);
+}
+
 media::Container container_of(const Options& options) {
+    if (options.format) return *options.format;
+    if (media::is_standard_stream(options.output)) return media::Container::mp4;
     std::string extension = options.output.extension().string();
     std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
     if (extension == ".mp4" || extension == ".m4v") return media::Container::mp4;
     if (extension == ".mkv") return media::Container::mkv;
-    refuse("the output", "a name that ends in .mp4, .m4v or .mkv", options.output.string());
+    if (extension == ".ts") return media::Container::ts;
+    if (extension == ".h264" || extension == ".264") return media::Container::h264;
+    refuse("without a format, the output", "a name that ends in .mp4, .m4v, .mkv, .ts, .h264 or .264",
+           options.output.string());
+}
+
+std::string input_name(const Options& options) {
+    return media::is_standard_stream(options.input) ? "standard input" : options.input.string();
+}
+
+std::string output_name(const Options& options) {
+    return media::is_standard_stream(options.output) ? "standard output" : options.output.string();
+}
+
+media::Cut cut_of(const Options& options) {
+    return {options.start > 0 ? *options.start : -media::Cut::never, options.end.value_or(media::Cut::never)};
 }
 
 encoder::Settings settings_for(const Options& options, const h264::VideoFormat& format) {
@@ -100,7 +171,11 @@ encoder::Settings settings_for(const Options& options, const h264::VideoFormat& 
 
 void validate(const Options& options) {
     if (options.input.empty()) throw UsageError("the input has no name");
+    if (options.output.empty()) throw UsageError("the output has no name");
     container_of(options);
+    validate_cut(options);
+    if (options.gpu_memory) validate_gpu_memory(*options.gpu_memory);
+    if (options.encoder == EncoderKind::copy) validate_copy(options);
     if (options.crf && options.bitrate) throw UsageError("give either crf or bitrate, not both");
     const bool fixed_function = options.encoder == EncoderKind::nvenc || options.encoder == EncoderKind::qsv;
     if (fixed_function && options.tune != encoder::Tune::visual)

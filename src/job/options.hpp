@@ -16,21 +16,26 @@ struct UsageError : std::invalid_argument {
     using std::invalid_argument::invalid_argument;
 };
 
-enum class EncoderKind { warp, x264, nvenc, qsv };
+enum class EncoderKind { warp, x264, nvenc, qsv, copy };
 
 struct DeviceChoice {
     std::optional<int> gpu;  // nothing for the CPU
 };
 
 struct Options {
-    std::filesystem::path input;
-    std::filesystem::path output;
+    std::filesystem::path input;   // "-" for standard input
+    std::filesystem::path output;  // "-" for standard output
+    std::optional<media::Container> format;
+    std::optional<double> start;  // in seconds, as is the end
+    std::optional<double> end;
     std::optional<double> crf;
     std::optional<int64_t> bitrate;  // of the video, in bits a second
     encoder::Preset preset = encoder::Preset::medium;
     encoder::Tune tune = encoder::Tune::visual;
     std::optional<DeviceChoice> device;
     std::optional<EncoderKind> encoder;
+    std::optional<int64_t> gpu_memory;  // bytes
+    bool keep_location = false;
     bool overwrite = false;
 };
 
@@ -41,10 +46,18 @@ encoder::Preset parse_preset(std::string_view text);
 encoder::Tune parse_tune(std::string_view text);
 DeviceChoice parse_device(std::string_view text);
 EncoderKind parse_encoder(std::string_view text);
+media::Container parse_format(std::string_view text);
+double parse_time(std::string_view option, std::string_view text);
+int64_t parse_gpu_memory(std::string_view text);
 media::Container container_of(const Options& options);
 void validate(const Options& options);
 
 std::string_view name_of(EncoderKind kind);
+// For messages.
+std::string input_name(const Options& options);
+std::string output_name(const Options& options);
+
+media::Cut cut_of(const Options& options);
 encoder::Settings settings_for(const Options& options, const h264::VideoFormat& format);
 
 }  // namespace warp264::job

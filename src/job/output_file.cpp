@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <random>
 #include <system_error>
-#include <utility>
+
+#include "media/byte_stream.hpp"
 
 namespace warp264::job {
 namespace {
@@ -18,41 +20,56 @@ int check_call(int result, const char* failure) {
     return result;
 }
 
+// The device and the number of a file that keeps its bytes. A pipe or a socket may well be both input and output.
+std::optional<std::pair<dev_t, ino_t>> identity_of(const fs::path& path, int standard_stream) {
+    struct stat status {};
+    const int result = media::is_standard_stream(path) ? fstat(standard_stream, &status) : stat(path.c_str(), &status);
+    if (result != 0 || !(S_ISREG(status.st_mode) || S_ISBLK(status.st_mode))) return std::nullopt;
+    return std::pair(status.st_dev, status.st_ino);
+}
+
 }  // namespace
 
-OutputFile::OutputFile(const Options& options) : options_(options) {
+OutputFile::OutputFile(const Options& options) : options_(options), path_(options.output) {
     check_target();
+    if (media::is_standard_stream(path_)) return;
     std::random_device random;
-    temporary_ = options.output.parent_path() / fmt::format(".warp264-{:08x}{:08x}.part", random(), random());
+    path_ = options.output.parent_path() / fmt::format(".warp264-{:08x}{:08x}.part", random(), random());
     // What replaces a private file stays private.
     std::error_code absent;
     const auto mode = static_cast<mode_t>(fs::status(options.output, absent).permissions()) & 0666;
     descriptor_ =
-        check_call(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode | 0600), "cannot create it");
+        check_call(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode | 0600), "cannot create it");
+}
+
+OutputFile::~OutputFile() {
+    remove();
+    if (descriptor_ >= 0) close(descriptor_);
 }
 
 void OutputFile::check_target() const {
+    const auto input = identity_of(options_.input, STDIN_FILENO);
+    if (input && input == identity_of(options_.output, STDOUT_FILENO)) throw std::runtime_error("it is the input");
+    if (media::is_standard_stream(options_.output)) {
+        if (isatty(STDOUT_FILENO) != 0) throw std::runtime_error("it is a terminal");
+        return;
+    }
     std::error_code error;
     if (fs::symlink_status(options_.output, error).type() == fs::file_type::not_found) return;
     if (error) throw std::system_error(error, "cannot create it");
-    if (fs::equivalent(options_.input, options_.output, error)) throw std::runtime_error("it is the input");
     if (!fs::is_regular_file(options_.output, error)) throw std::runtime_error("it exists and is not an ordinary file");
     if (!options_.overwrite) throw std::runtime_error("it exists already; --overwrite replaces it");
 }
 
-uintmax_t OutputFile::commit() {
+void OutputFile::commit() {
+    if (descriptor_ < 0) return;
     check_call(fsync(descriptor_), "cannot write it");
-    const uintmax_t bytes = fs::file_size(temporary_);
     check_target();  // Something may have taken the name meanwhile.
-    check_call(rename(temporary_.c_str(), options_.output.c_str()), "cannot give it its name");
-    close(std::exchange(descriptor_, -1));
-    return bytes;
+    check_call(rename(path_.c_str(), options_.output.c_str()), "cannot give it its name");
 }
 
-void OutputFile::discard() noexcept {
-    if (descriptor_ < 0) return;
-    unlink(temporary_.c_str());
-    close(std::exchange(descriptor_, -1));
+void OutputFile::remove() const noexcept {
+    if (descriptor_ >= 0) unlink(path_.c_str());
 }
 
 }  // namespace warp264::job

@@ -6,27 +6,29 @@
 namespace warp264::job {
 
 // A file that gets its name only when it is complete. Until then it has a hidden one in the same folder.
+// Standard output is only checked.
 class OutputFile {
 public:
     // Throws if the output is the input, or exists and may not be replaced.
     explicit OutputFile(const Options& options);
-    ~OutputFile() { discard(); }
+    ~OutputFile();
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
 
-    [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
+    // Where to write.
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-    // Flushes the file to the disk and names it. Returns its size.
-    uintmax_t commit();
+    // Flushes the file to the disk and names it.
+    void commit();
 
-    // Removes the file, unless it was committed.
-    void discard() noexcept;
+    // Removes the file, unless it has its name. Any thread may call it.
+    void remove() const noexcept;
 
 private:
     void check_target() const;
 
     const Options& options_;
-    std::filesystem::path temporary_;
+    std::filesystem::path path_;
     int descriptor_ = -1;
 };
 

@@ -2,160 +2,154 @@
 
 #include <algorithm>
 
+#include "compute/crew.hpp"
 #include "job/blame.hpp"
-#include "job/stopwatch.hpp"
+#include "media/side_data.hpp"
 
 namespace warp264::job {
+namespace {
 
-Pipeline::Pipeline(const Options& options, const Engine& engine, media::Input& input,
-                   const std::filesystem::path& output, media::Warnings& warnings)
-    : options_(options),
-      engine_(engine),
-      input_(input),
-      warnings_(warnings),
-      muxer_(blaming(options.output, [&] { return media::Muxer(output, container_of(options), input.tags()); })) {
-    blaming(options.input, [&] { open_audio(); });
-    try {
-        start(&Pipeline::demux, options.input);
-        start(&Pipeline::transcode_video, options.input);
-        start(&Pipeline::transcode_audio, options.input);
-        start(&Pipeline::mux, options.output);
-    } catch (...) {
-        cancel();
-        throw;
-    }
+using media::Container;
+
+template <class Work>
+auto timed(compute::Stopwatch& stopwatch, const Work& work) {
+    const compute::Stopwatch::Lap lap(stopwatch);
+    return work();
 }
 
-void Pipeline::open_audio() {
-    for (size_t track = media::video_track + 1; track < input_.tracks().size(); ++track) {
-        const auto sink = [this, track](media::Handle<AVPacket> data) {
-            mux_items_.push(media::Packet{track, std::move(data)});
-        };
-        audio_paths_.push_back(media::open_audio(input_.tracks()[track], container_of(options_), sink, warnings_));
-        audio_tracks_.push_back(audio_paths_.back()->output());
-    }
-}
-
-void Pipeline::start(void (Pipeline::*stage)(), const std::filesystem::path& file_to_blame) {
-    stages_.push_back(std::async(std::launch::async, [this, stage, file_to_blame] {
-        try {
-            blaming(file_to_blame, [&] { (this->*stage)(); });
-        } catch (const Cancelled&) {
-            return;  // Whoever cancelled knows why.
-        } catch (...) {
-            cancel();
-            throw;
-        }
-    }));
-}
-
-void Pipeline::cancel() {
-    video_packets_.cancel();
-    audio_packets_.cancel();
-    mux_items_.cancel();
-}
-
-void Pipeline::demux() {
-    while (auto packet = input_.read())
-        (packet->track == media::video_track ? video_packets_ : audio_packets_).push(std::move(*packet));
-    video_packets_.close();
-    audio_packets_.close();
-}
-
-void Pipeline::announce_tracks(const media::VideoSource& source, const media::VideoEncoder& encoder, bool upright) {
-    media::Track video = input_.tracks()[media::video_track];
+media::Track describe_encoded(media::Track video, const media::VideoSource& source, const media::VideoEncoder& encoder,
+                              bool upright) {
     video.parameters = encoder.parameters();
     video.time_base = source.time_base();
     video.frame_rate = source.format().frame_rate;
     video.constant_frame_rate = source.format().constant_frame_rate;
-    if (upright) video.display_matrix.reset();
-    std::vector<media::Track> tracks{video};
-    tracks.insert(tracks.end(), audio_tracks_.begin(), audio_tracks_.end());
-    mux_items_.push(std::move(tracks));
-    is_encoding_ = true;
+    video.pixel_aspect = source.format().pixel_aspect;
+    video.side_data = media::after_encoding(video.side_data, upright);
+    return video;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Parts& parts)
+    : parts_(parts),
+      container_(container_of(parts.options)),
+      cut_(cut_of(parts.options)),
+      tags_(parts.input.tags(parts.options.keep_location)),
+      excerpt_(parts.input, cut_),
+      companions_(
+          parts.input, container_, cut_, [this](media::Packet packet) { mux_items_.push(std::move(packet)); },
+          parts.warnings) {}
+
+Report Pipeline::run(std::stop_source halt) {
+    const std::stop_callback cancel_queues(halt.get_token(), [this] {
+        video_packets_.cancel();
+        other_packets_.cancel();
+        mux_items_.cancel();
+    });
+    const bool copies = parts_.engine.encoder == EncoderKind::copy;
+    if (copies) parts_.input.complete_times();
+
+    compute::Crew crew([&] { halt.request_stop(); });
+    const auto start = [&](void (Pipeline::*stage)(), const std::string& name) {
+        crew.start([this, stage, name] { blaming(name, [&] { (this->*stage)(); }); });
+    };
+    start(&Pipeline::demux, input_name(parts_.options));
+    start(copies ? &Pipeline::copy_video : &Pipeline::transcode_video, input_name(parts_.options));
+    start(&Pipeline::convert_companions, input_name(parts_.options));
+    start(&Pipeline::mux, output_name(parts_.options));
+    crew.join();
+
+    report_.frames = parts_.gauges.frames;
+    report_.duration = parts_.muxer.seconds();
+    report_.bytes = parts_.muxer.bytes();
+    report_.stages.insert(report_.stages.end(), {{"audio", converting_.seconds()}, {"mux", muxing_.seconds()}});
+    return report_;
+}
+
+void Pipeline::demux() {
+    while (auto packet = excerpt_.read())
+        (packet->track == media::video_track ? video_packets_ : other_packets_).push(std::move(*packet));
+    video_packets_.close();
+    other_packets_.close();
+}
+
+void Pipeline::announce(media::Track video, double origin) {
+    if (container_ == Container::h264 && !video.constant_frame_rate && video.has_timestamps)
+        parts_.warnings.add("the uneven times of its frames are lost: a bare H.264 stream cannot hold them");
+    media::Header header{{std::move(video)}, tags_, companions_.chapters(), origin};
+    std::ranges::copy(companions_.tracks(), std::back_inserter(header.tracks));
+    mux_items_.push(std::move(header));
+    parts_.gauges.is_encoding = true;
 }
 
 // One thread decodes and feeds the encoder, so that each of NVDEC's surfaces is copied out before the next is needed.
+void Pipeline::encode(media::VideoSource& source, media::VideoEncoder& encoder) {
+    while (auto frame = timed(decoding_, [&] { return source.next(); }))
+        timed(feeding_, [&] { encoder.send(std::move(*frame)); });
+    excerpt_.complete_video();
+    timed(draining_, [&] { encoder.finish(); });
+    while (video_packets_.pop()) continue;  // what was read beyond the cut
+}
+
 void Pipeline::transcode_video() {
-    Stopwatch stopwatch;
-    // Few players turn a Matroska file's picture, and FFmpeg before 6.1 cannot ask them to.
-    const media::Delivery delivery{.on_device = engine_.encoder == EncoderKind::warp,
-                                   .upright = container_of(options_) == media::Container::mkv};
+    // Only MP4 has a way to ask for a turn that players follow.
+    const media::Delivery delivery{.upright = container_ != Container::mp4, .cut = cut_};
     const auto packets = [this] { return video_packets_.pop(); };
-    media::VideoSource source(input_.tracks()[media::video_track], packets, *engine_.device, delivery, warnings_);
-    double decode_seconds = stopwatch.lap();
-
+    media::VideoSource source = timed(decoding_, [&] {
+        return media::VideoSource(parts_.video, packets, *parts_.engine.device, delivery, parts_.warnings);
+    });
     const auto sink = [this](media::Packet packet) { mux_items_.push(std::move(packet)); };
-    const auto encoder = open_encoder(engine_, options_, source.format(), source.time_base(), sink);
-    announce_tracks(source, *encoder, delivery.upright);
-    const double open_seconds = stopwatch.lap();
-
-    double feed_seconds = 0;
-    while (auto frame = source.next()) {
-        decode_seconds += stopwatch.lap();
-        encoder->send(std::move(*frame));
-        feed_seconds += stopwatch.lap();
-    }
-    encoder->finish();
+    const auto encoder = timed(opening_, [&] { return open_encoder(parts_.engine, parts_.options, source, sink); });
+    announce(describe_encoded(parts_.video, source, *encoder, delivery.upright), source.origin());
+    encode(source, *encoder);
     mux_items_.close();
 
-    report_.decoder = source.uses_nvdec() ? "nvdec" : "cpu";
+    report_.decoder = source.decoder_name();
     report_.width = source.format().width;
     report_.height = source.format().height;
-    report_.stages = {
-        {"decode", decode_seconds}, {"open encoder", open_seconds}, {"feed", feed_seconds}, {"drain", stopwatch.lap()}};
+    report_.stages = {{"decode", decoding_.seconds()},
+                      {"open encoder", opening_.seconds()},
+                      {"feed", feeding_.seconds()},
+                      {"drain", draining_.seconds()}};
     std::ranges::copy(encoder->stage_times(), std::back_inserter(report_.stages));
 }
 
-void Pipeline::transcode_audio() {
-    while (auto packet = audio_packets_.pop()) {
-        const Stopwatch stopwatch;
-        audio_paths_[packet->track - 1]->send(std::move(packet->data));
-        audio_seconds_ += stopwatch.seconds();
-    }
-    for (const auto& path : audio_paths_) path->finish();
+void Pipeline::copy_video() {
+    const auto sink = [this](media::Handle<AVPacket> data) {
+        mux_items_.push(media::Packet{media::video_track, std::move(data)});
+    };
+    const auto path = media::open_video_copy(parts_.video, {container_, cut_, sink, parts_.warnings});
+    announce(path->output(), 0);
+    while (auto packet = video_packets_.pop()) path->send(std::move(packet->data));
+    path->finish();
     mux_items_.close();
+    report_.decoder = "none";
+    report_.width = parts_.video.width;
+    report_.height = parts_.video.height;
+}
+
+void Pipeline::convert_companions() {
+    while (auto packet = other_packets_.pop()) timed(converting_, [&] { companions_.send(std::move(*packet)); });
+    companions_.finish();
+    mux_items_.close();
+}
+
+void Pipeline::write(media::Packet packet) {
+    if (packet.track == media::video_track) ++parts_.gauges.frames;
+    parts_.muxer.write(std::move(packet));
+    const double total = std::min(parts_.video.seconds.value_or(media::Cut::never), cut_.end) - cut_.zero();
+    if (total > 0 && total < media::Cut::never) parts_.gauges.fraction = std::min(parts_.muxer.seconds() / total, 1.0);
 }
 
 void Pipeline::mux() {
     while (auto item = mux_items_.pop()) {
-        const Stopwatch stopwatch;
-        if (auto* packet = std::get_if<media::Packet>(&*item)) {
-            if (packet->track == media::video_track) ++frames_written_;
-            muxer_.write(std::move(*packet));
-            seconds_written_ = muxer_.seconds();
-        } else {
-            muxer_.start(std::get<std::vector<media::Track>>(*item));
-        }
-        mux_seconds_ += stopwatch.seconds();
+        const compute::Stopwatch::Lap lap(muxing_);
+        if (auto* packet = std::get_if<media::Packet>(&*item))
+            write(std::move(*packet));
+        else
+            parts_.muxer.start(std::get<media::Header>(*item));
     }
-    const Stopwatch stopwatch;
-    muxer_.finish();
-    mux_seconds_ += stopwatch.seconds();
-}
-
-bool Pipeline::wait_for(std::chrono::milliseconds time) {
-    const auto deadline = std::chrono::steady_clock::now() + time;
-    return std::ranges::all_of(stages_, [&](auto& s) { return s.wait_until(deadline) == std::future_status::ready; });
-}
-
-Progress Pipeline::progress() const {
-    Progress progress;
-    progress.frames = frames_written_;
-    if (const auto total = input_.seconds()) progress.fraction = std::min(seconds_written_ / *total, 1.0);
-    return progress;
-}
-
-Report Pipeline::result() {
-    for (auto& stage : stages_) stage.get();
-    Report report = report_;
-    report.encoder = engine_.encoder;
-    report.device = engine_.device->id();
-    report.device_name = engine_.device->name();
-    report.frames = frames_written_;
-    report.duration = seconds_written_;
-    report.stages.insert(report.stages.end(), {{"audio", audio_seconds_}, {"mux", mux_seconds_}});
-    return report;
+    timed(muxing_, [&] { parts_.muxer.finish(); });
 }
 
 }  // namespace warp264::job

@@ -1,77 +1,71 @@
 #pragma once
 #include <atomic>
-#include <chrono>
-#include <future>
+#include <stop_token>
 #include <variant>
-#include <vector>
 
+#include "compute/queue.hpp"
+#include "compute/stopwatch.hpp"
+#include "job/companions.hpp"
 #include "job/engine.hpp"
-#include "job/queue.hpp"
 #include "job/transcode.hpp"
-#include "media/audio.hpp"
-#include "media/input.hpp"
+#include "media/excerpt.hpp"
 #include "media/muxer.hpp"
 #include "media/video_source.hpp"
 
 namespace warp264::job {
 
+// How far a pipeline has come. Any thread may read it.
+struct Gauges {
+    std::atomic<bool> is_encoding = false;
+    std::atomic<int64_t> frames = 0;
+    std::atomic<double> fraction = -1;  // negative while unknown
+};
+
 // The stages of one transcode, each on a thread of its own:
 //
-//     demux -+-> decode, and feed the encoder -+-> mux
-//            +-> copy or encode the audio -----+
-//
-// They start with the constructor. A failure of one stops them all, and so does the destructor.
+//     demux -+-> decode, filter and feed the encoder, or copy the video -+-> mux
+//            +-> copy or convert the audio and the subtitles ------------+
 class Pipeline {
 public:
-    Pipeline(const Options& options, const Engine& engine, media::Input& input, const std::filesystem::path& output,
-             media::Warnings& warnings);
-    ~Pipeline() { cancel(); }
-    Pipeline(const Pipeline&) = delete;
-    Pipeline& operator=(const Pipeline&) = delete;
+    struct Parts {
+        const Options& options;
+        const Engine& engine;
+        media::Input& input;
+        const media::Track& video;
+        media::Muxer& muxer;
+        media::Warnings& warnings;
+        Gauges& gauges;
+    };
 
-    // Whether all stages have ended.
-    bool wait_for(std::chrono::milliseconds time);
+    explicit Pipeline(const Parts& parts);
 
-    [[nodiscard]] bool is_encoding() const { return is_encoding_; }
-    [[nodiscard]] Progress progress() const;
-
-    // Waits for the end, and throws what stopped the stages if they failed.
-    Report result();
+    // A request on `halt` stops all stages, and a stage that fails makes one. Throws the first failure.
+    Report run(std::stop_source halt);
 
 private:
-    using MuxItem = std::variant<std::vector<media::Track>, media::Packet>;  // the header, or data
-
-    void open_audio();
-    void start(void (Pipeline::*stage)(), const std::filesystem::path& file_to_blame);
-    void cancel();
-
     void demux();
     void transcode_video();
-    void transcode_audio();
+    void copy_video();
+    void convert_companions();
     void mux();
 
-    void announce_tracks(const media::VideoSource& source, const media::VideoEncoder& encoder, bool upright);
+    void encode(media::VideoSource& source, media::VideoEncoder& encoder);
+    void announce(media::Track video, double origin);
+    void write(media::Packet packet);
 
-    const Options& options_;
-    const Engine& engine_;
-    media::Input& input_;
-    media::Warnings& warnings_;
-    media::Muxer muxer_;
-    std::vector<std::unique_ptr<media::AudioPath>> audio_paths_;  // for the tracks after the video
-    std::vector<media::Track> audio_tracks_;
+    Parts parts_;
+    media::Container container_;
+    media::Cut cut_;
+    media::Tags tags_;
+    media::Excerpt excerpt_;
+    Companions companions_;
 
-    Queue<media::Packet> video_packets_{64};
-    Queue<media::Packet> audio_packets_{1024};
-    Queue<MuxItem> mux_items_{1024, 2};
+    compute::Queue<media::Packet> video_packets_{64};
+    compute::Queue<media::Packet> other_packets_{1024};
+    compute::Queue<std::variant<media::Header, media::Packet>> mux_items_{256, 2};
 
-    std::atomic<bool> is_encoding_ = false;
-    std::atomic<int64_t> frames_written_ = 0;
-    std::atomic<double> seconds_written_ = 0;
     Report report_;  // The video stage fills it in.
-    double audio_seconds_ = 0;
-    double mux_seconds_ = 0;
-
-    std::vector<std::future<void>> stages_;  // Last, because their destructors wait for the threads.
+    compute::Stopwatch decoding_, opening_, feeding_, draining_, converting_, muxing_;
 };
 
 }  // namespace warp264::job

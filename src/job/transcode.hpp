@@ -1,4 +1,4 @@
-// One transcode, from file to file.
+// One transcode, between files or pipes.
 #pragma once
 #include <functional>
 #include <optional>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "encoder/encoder.hpp"
-#include "job/options.hpp"
+#include "job/engine.hpp"
 
 namespace warp264::job {
 
@@ -24,7 +24,7 @@ struct Observer {
 };
 
 struct Report {
-    std::string decoder;  // "nvdec" or "cpu"
+    std::string decoder;  // "nvdec", "cpu", "nvdec+cpu" or "none"
     EncoderKind encoder = EncoderKind::warp;
     std::string device;
     std::string device_name;
@@ -41,8 +41,10 @@ struct Report {
     [[nodiscard]] double fps() const { return static_cast<double>(frames) / seconds; }
 };
 
-// Throws UsageError, Cancelled, or another exception whose message names the file and the cause.
+using EngineChooser = std::function<Engine(const Options&)>;
+
+// Throws UsageError, compute::Cancelled, or another exception whose message names the file and the cause.
 // The output is then as it was before.
-Report transcode(const Options& options, const Observer& observer = {});
+Report transcode(const Options& options, const Observer& observer = {}, const EngineChooser& choose = choose_engine);
 
 }  // namespace warp264::job

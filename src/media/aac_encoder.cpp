@@ -38,11 +38,13 @@ Handle<AVCodecContext> open_aac(const AVCodecParameters& source) {
 
 }  // namespace
 
-AacEncoder::AacEncoder(const AVCodecParameters& source, AudioSink sink)
+AacEncoder::AacEncoder(const AVCodecParameters& source, const Cut& cut, DataSink sink)
     : codec_(open_aac(source)),
       resampler_(own(swr_alloc())),
       queue_(own(av_audio_fifo_alloc(codec_->sample_fmt, codec_->ch_layout.nb_channels, codec_->frame_size))),
-      sink_(std::move(sink)) {}
+      sink_(std::move(sink)),
+      queue_start_(std::llround(cut.zero() * codec_->sample_rate)),
+      end_(std::llround(std::min(cut.end * codec_->sample_rate, 1e18))) {}
 
 Handle<AVCodecParameters> AacEncoder::parameters() const { return parameters_of(*codec_); }
 
@@ -56,11 +58,13 @@ Handle<AVFrame> AacEncoder::make_sound(int samples) const {
     return sound;
 }
 
+int64_t AacEncoder::queue_end() const { return queue_start_ + av_audio_fifo_size(queue_.get()); }
+
 // How many samples later than the end of the sound so far `seconds` is; 0 if that is not worth a repair.
 int64_t AacEncoder::drift_at(double seconds) const {
     const int rate = codec_->sample_rate;
     const int64_t held = swr_is_initialized(resampler_.get()) != 0 ? swr_get_delay(resampler_.get(), rate) : 0;
-    const int64_t drift = std::llround(seconds * rate) - (queue_start_ + av_audio_fifo_size(queue_.get()) + held);
+    const int64_t drift = std::llround(seconds * rate) - (queue_end() + held);
     return started_ && static_cast<double>(std::abs(drift)) < tolerated_drift * rate ? 0 : drift;
 }
 
@@ -79,9 +83,9 @@ void AacEncoder::send(AVFrame& sound, std::optional<double> start) {
     if (sound.ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
         av_channel_layout_default(&sound.ch_layout, sound.ch_layout.nb_channels);
     const int64_t drift = start ? drift_at(*start) : 0;
-    started_ = true;
     if (drift > 0) fill_gap(drift);
     const auto converted = resample(&sound);
+    started_ = started_ || -drift < converted->nb_samples;
     append(*converted, static_cast<int>(std::clamp<int64_t>(-drift, 0, converted->nb_samples)));
 }
 
@@ -97,11 +101,12 @@ void AacEncoder::fill_gap(int64_t samples) {
 }
 
 void AacEncoder::append(const AVFrame& sound, int skip) {
-    if (skip == sound.nb_samples) return;
+    const auto count = static_cast<int>(std::clamp<int64_t>(end_ - queue_end(), 0, sound.nb_samples - skip));
+    if (count == 0) return;
     std::array<void*, max_channels> planes{};
     for (int channel = 0; channel < codec_->ch_layout.nb_channels; ++channel)
         planes[channel] = sound.data[channel] + skip * sizeof(float);
-    check(av_audio_fifo_write(queue_.get(), planes.data(), sound.nb_samples - skip), "queue sound");
+    check(av_audio_fifo_write(queue_.get(), planes.data(), count), "queue sound");
     while (av_audio_fifo_size(queue_.get()) >= codec_->frame_size) encode_queued(codec_->frame_size);
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 #include <optional>
 
-#include "media/audio.hpp"
+#include "media/track_path.hpp"
 
 namespace warp264::media {
 
-// Encodes sound of any format as one unbroken AAC track from time zero. Gaps become silence and overlaps are cut,
-// because players count samples.
+// Encodes sound of any format as one unbroken AAC track from the start of the cut. Gaps become silence and overlaps are
+// cut, because players count samples.
 class AacEncoder {
 public:
-    AacEncoder(const AVCodecParameters& source, AudioSink sink);
+    AacEncoder(const AVCodecParameters& source, const Cut& cut, DataSink sink);
 
     // The time base of the packets is one sample.
     [[nodiscard]] Handle<AVCodecParameters> parameters() const;
@@ -21,6 +21,7 @@ public:
 private:
     [[nodiscard]] Handle<AVFrame> make_sound(int samples) const;
     [[nodiscard]] int64_t drift_at(double seconds) const;
+    [[nodiscard]] int64_t queue_end() const;
     Handle<AVFrame> resample(const AVFrame* sound);
     void fill_gap(int64_t samples);
     void append(const AVFrame& sound, int skip = 0);
@@ -30,9 +31,10 @@ private:
     Handle<AVCodecContext> codec_;
     Handle<SwrContext> resampler_;
     Handle<AVAudioFifo> queue_;
-    AudioSink sink_;
-    int64_t queue_start_ = 0;  // in samples
-    bool started_ = false;
+    DataSink sink_;
+    int64_t queue_start_;  // in samples, as is the end
+    int64_t end_;
+    bool started_ = false;  // Sound within the cut has come.
 };
 
 }  // namespace warp264::media

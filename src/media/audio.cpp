@@ -1,27 +1,32 @@
-#include "media/audio.hpp"
-
 #include <algorithm>
 
 #include "media/aac_encoder.hpp"
 #include "media/audio_framing.hpp"
 #include "media/ffmpeg.hpp"
+#include "media/track_path.hpp"
 
 namespace warp264::media {
 namespace {
 
 bool can_copy(const AVCodecParameters& codec, Container container) {
+    constexpr int low_complexity = 1, high_efficiency = 4, high_efficiency_v2 = 28;
     switch (codec.codec_id) {
         case AV_CODEC_ID_AAC:
-            return codec.extradata_size > 0 || codec.codec_tag != 0xff;  // AVI may hold AAC with no headers at all.
+            // Broadcast streams can frame only the common profiles. AVI may hold AAC with no headers at all.
+            if (container == Container::ts &&
+                !is_one_of(codec.profile, {low_complexity, high_efficiency, high_efficiency_v2}))
+                return false;
+            return codec.extradata_size > 0 || codec.codec_tag != 0xff;
         case AV_CODEC_ID_AC3:
         case AV_CODEC_ID_EAC3:
             return true;
         case AV_CODEC_ID_MP3:
-            return container == Container::mkv || codec.sample_rate >= 16000;  // MP4 has no place for MPEG 2.5.
+            return container != Container::mp4 || codec.sample_rate >= 16000;  // MP4 has no place for MPEG 2.5.
+        case AV_CODEC_ID_MP2:
+            return container != Container::mp4;
         case AV_CODEC_ID_ALAC:
         case AV_CODEC_ID_DTS:
         case AV_CODEC_ID_FLAC:
-        case AV_CODEC_ID_MP2:
         case AV_CODEC_ID_OPUS:
         case AV_CODEC_ID_PCM_F32LE:
         case AV_CODEC_ID_PCM_S16BE:
@@ -37,10 +42,9 @@ bool can_copy(const AVCodecParameters& codec, Container container) {
     }
 }
 
-class AudioCopy final : public AudioPath {
+class AudioCopy final : public TrackPath {
 public:
-    AudioCopy(Track track, AudioSink sink, Warnings& warnings)
-        : track_(std::move(track)), sink_(std::move(sink)), warnings_(warnings) {}
+    AudioCopy(Track track, Route route) : track_(std::move(track)), route_(std::move(route)) {}
 
     [[nodiscard]] Track output() const override {
         Track output = track_;
@@ -50,7 +54,7 @@ public:
 
     void send(Handle<AVPacket> data) override {
         if (!is_well_framed(*track_.parameters, *data)) {
-            warnings_.add_damage(to_seconds(previous_.value_or(0), from_av(sample_period())));
+            route_.warnings.add_damage(to_seconds(previous_.value_or(0), from_av(sample_period())));
             return;
         }
         const AVRational base = to_av(track_.time_base);
@@ -64,7 +68,9 @@ public:
             time = av_rescale_delta(base, data->pts, sample_period(), static_cast<int>(length), &end_, sample_period());
         }
         end_ = time + length;
-        if (to_seconds(end_, from_av(sample_period())) < -longest_priming) return;  // hidden by an edit list
+        // The decoder needs a little of what an edit list or the cut hides.
+        if (to_seconds(end_, from_av(sample_period())) < route_.cut.zero() - longest_priming) return;
+        if (route_.cut.ends_by(to_seconds(time, from_av(sample_period())))) return;
         if (previous_ && time <= *previous_) {
             if (to_seconds(*previous_ - time, from_av(sample_period())) > longest_jitter) return;  // an overlap
             time = *previous_ + 1;
@@ -73,10 +79,8 @@ public:
         data->pts = data->dts = time;
         data->duration = length;
         data->flags &= ~AV_PKT_FLAG_DISCARD;
-        sink_(std::move(data));
+        route_.sink(std::move(data));
     }
-
-    void finish() override {}
 
 private:
     static constexpr double longest_priming = 0.08;  // seconds
@@ -85,19 +89,18 @@ private:
     [[nodiscard]] AVRational sample_period() const { return {1, track_.parameters->sample_rate}; }
 
     Track track_;
-    AudioSink sink_;
-    Warnings& warnings_;
+    Route route_;
     std::optional<int64_t> previous_;
     int64_t end_ = AV_NOPTS_VALUE;
 };
 
-class AudioToAac final : public AudioPath {
+class AudioToAac final : public TrackPath {
 public:
-    AudioToAac(const Track& track, AudioSink sink, Warnings& warnings)
+    AudioToAac(const Track& track, const Route& route)
         : track_(track),
-          warnings_(warnings),
+          route_(route),
           decoder_(make_decoder(*avcodec_find_decoder(track.parameters->codec_id), track)),
-          encoder_(*track.parameters, std::move(sink)) {
+          encoder_(*track.parameters, route.cut, route.sink) {
         check(avcodec_open2(decoder_.get(), nullptr, nullptr), "open an audio decoder");
     }
 
@@ -108,7 +111,12 @@ public:
         return output;
     }
 
-    void send(Handle<AVPacket> data) override { decode(data.get()); }
+    void send(Handle<AVPacket> data) override {
+        constexpr double settling = 2;  // seconds that a decoder may need before its sound is right
+        const std::optional<double> time = seconds_of(*data, track_);
+        if (!time || !(route_.cut.starts_after(*time + settling) || route_.cut.ends_by(*time - settling)))
+            decode(data.get());
+    }
 
     void finish() override {
         decode(nullptr);
@@ -117,21 +125,35 @@ public:
 
 private:
     void decode(const AVPacket* data) {
+        note_outcome(avcodec_send_packet(decoder_.get(), data));
         const auto sound = own(av_frame_alloc());
-        int status = avcodec_send_packet(decoder_.get(), data);
-        while (status >= 0 && (status = avcodec_receive_frame(decoder_.get(), sound.get())) >= 0) {
-            std::optional<double> start;
-            if (sound->best_effort_timestamp != AV_NOPTS_VALUE)
-                start = seconds_ = to_seconds(sound->best_effort_timestamp, track_.time_base);
-            encoder_.send(*sound, start);
+        // The decoder takes no further packet until it has been emptied, also after an error.
+        for (int errors = 0; errors < most_errors_a_packet;) {
+            const int status = avcodec_receive_frame(decoder_.get(), sound.get());
+            if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return;
+            note_outcome(status);
+            if (status < 0)
+                ++errors;
+            else
+                encoder_.send(*sound, start_of(*sound));
         }
-        if (status == AVERROR(ENOMEM)) check(status, "decode the audio");
-        take_logged_error();
-        if (status != AVERROR(EAGAIN) && status != AVERROR_EOF) warnings_.add_damage(seconds_);
     }
 
+    std::optional<double> start_of(const AVFrame& sound) {
+        if (sound.best_effort_timestamp == AV_NOPTS_VALUE) return std::nullopt;
+        return seconds_ = to_seconds(sound.best_effort_timestamp, track_.time_base);
+    }
+
+    void note_outcome(int status) {
+        if (status == AVERROR(ENOMEM)) check(status, "decode the audio");
+        take_logged_error();
+        if (status < 0) route_.warnings.add_damage(seconds_);
+    }
+
+    static constexpr int most_errors_a_packet = 100;
+
     Track track_;
-    Warnings& warnings_;
+    Route route_;
     Handle<AVCodecContext> decoder_;
     AacEncoder encoder_;
     double seconds_ = 0;
@@ -139,9 +161,15 @@ private:
 
 }  // namespace
 
-std::unique_ptr<AudioPath> open_audio(const Track& track, Container container, AudioSink sink, Warnings& warnings) {
-    if (can_copy(*track.parameters, container)) return std::make_unique<AudioCopy>(track, std::move(sink), warnings);
-    return std::make_unique<AudioToAac>(track, std::move(sink), warnings);
+std::unique_ptr<TrackPath> open_audio(const Track& track, const Route& route) {
+    if (route.container == Container::h264) return nullptr;
+    if (can_copy(*track.parameters, route.container)) return std::make_unique<AudioCopy>(track, route);
+    if (avcodec_find_decoder(track.parameters->codec_id) == nullptr) return nullptr;
+    auto path = std::make_unique<AudioToAac>(track, route);
+    if (const int channels = path->output().parameters->ch_layout.nb_channels;
+        channels < track.parameters->ch_layout.nb_channels)
+        route.warnings.add(fmt::format("{} is mixed down to {} channels", track.name, channels));
+    return path;
 }
 
 }  // namespace warp264::media

@@ -15,7 +15,7 @@ Clip read_clip(const std::filesystem::path& path, size_t max_frames) {
     while (clip.frames.size() < max_frames) {
         auto frame = source.next();
         if (!frame) break;
-        clip.frames.push_back(std::move(*frame));
+        clip.frames.push_back(copy_to_host(*frame, clip.format));
     }
     return clip;
 }

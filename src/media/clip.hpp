@@ -6,7 +6,7 @@
 
 namespace warp264::media {
 
-// The start of a file's video as I420 in host memory, for benchmarks and tests.
+// The start of a file's video, as the encoder would get it, as I420 in host memory, for benchmarks and tests.
 struct Clip {
     h264::VideoFormat format;
     std::vector<Frame> frames;

@@ -1,5 +1,7 @@
 #include "media/colour.hpp"
 
+#include "picture/tone_map.hpp"
+
 namespace warp264::media {
 namespace {
 
@@ -17,8 +19,9 @@ bool is_rgb(AVPixelFormat format) {
     return (av_pix_fmt_desc_get(format)->flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0;
 }
 
-bool is_hdr(const h264::Colour& colour) {
-    return colour.transfer == AVCOL_TRC_SMPTE2084 || colour.transfer == AVCOL_TRC_ARIB_STD_B67;
+h264::Colour as_sdr(const h264::Colour& colour) {
+    if (!picture::is_hdr(colour)) return colour;
+    return {.primaries = bt709, .transfer = bt709, .matrix = bt709, .chroma_location = colour.chroma_location};
 }
 
 h264::Colour colour_as_420(const AVFrame& picture) {

@@ -6,10 +6,12 @@
 namespace warp264::media {
 
 bool is_rgb(AVPixelFormat format);
-bool is_hdr(const h264::Colour& colour);
 
 // The tags of the picture once it is 4:2:0. YUV keeps its range and matrix; RGB becomes limited-range BT.709.
 h264::Colour colour_as_420(const AVFrame& picture);
+
+// The tags once HDR has been tone-mapped.
+h264::Colour as_sdr(const h264::Colour& colour);
 
 inline AVColorRange range_of(const h264::Colour& colour) {
     return colour.full_range ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;

@@ -3,19 +3,22 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cstring>
 #include <mutex>
 #include <stdexcept>
 #include <utility>
 
+#include "media/decoder_alarm.hpp"
+#include "media/limits.hpp"
+
 namespace warp264::media {
 namespace {
 
-thread_local std::array<char, 256> logged_error{};
+thread_local std::array<char, 256> first_error{};
 
-void remember_error(void* /*source*/, int level, const char* format, va_list arguments) {
-    if (level <= AV_LOG_ERROR && logged_error[0] == 0)
-        std::vsnprintf(logged_error.data(), logged_error.size(), format, arguments);
+void remember_error(void* source, int level, const char* format, va_list arguments) {
+    if (level <= AV_LOG_INFO) DecoderAlarm::hear(source, format);
+    if (level <= AV_LOG_ERROR && first_error[0] == 0)
+        std::vsnprintf(first_error.data(), first_error.size(), format, arguments);
 }
 
 }  // namespace
@@ -24,7 +27,6 @@ void Release::operator()(AVAudioFifo* fifo) const { av_audio_fifo_free(fifo); }
 void Release::operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
 void Release::operator()(AVCodecParameters* parameters) const { avcodec_parameters_free(&parameters); }
 void Release::operator()(AVFrame* frame) const { av_frame_free(&frame); }
-void Release::operator()(AVIOContext* file) const { avio_close(file); }
 void Release::operator()(AVPacket* packet) const { av_packet_free(&packet); }
 void Release::operator()(SwrContext* resampler) const { swr_free(&resampler); }
 void Release::operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
@@ -41,9 +43,11 @@ void capture_log() {
     std::call_once(once, av_log_set_callback, remember_error);
 }
 
+const char* logged_error() { return first_error.data(); }
+
 std::string take_logged_error() {
-    std::string message = logged_error.data();
-    logged_error[0] = 0;
+    std::string message = first_error.data();
+    first_error[0] = 0;
     message.erase(message.find_last_not_of(" .\n") + 1);
     return message;
 }
@@ -57,16 +61,16 @@ int check(int status, std::string_view action) {
     throw std::runtime_error(fmt::format("cannot {}: {} ({})", action, detail, cause.data()));
 }
 
-Handle<AVIOContext> open_file(const std::filesystem::path& path, int flags) {
-    AVIOContext* file = nullptr;
-    check(avio_open(&file, file_url(path).c_str(), flags), "open it");
-    return own(file);
+const char* muxer_name(Container container) {
+    return std::array{"mp4", "matroska", "mpegts", "h264"}[static_cast<size_t>(container)];
 }
 
 Handle<AVCodecContext> make_decoder(const AVCodec& codec, const Track& track) {
     auto decoder = own(avcodec_alloc_context3(&codec));
     check(avcodec_parameters_to_context(decoder.get(), track.parameters.get()), "set up a decoder");
     decoder->pkt_timebase = to_av(track.time_base);
+    decoder->max_pixels = most_padded_pixels;
+    decoder->flags |= AV_CODEC_FLAG_UNALIGNED;  // Otherwise part of a left margin may stay in the picture.
     return decoder;
 }
 
@@ -93,50 +97,39 @@ Handle<AVFrame> make_picture(AVPixelFormat format, int width, int height) {
     return picture;
 }
 
+Handle<AVPacket> make_packet(std::span<const uint8_t> bytes) {
+    auto data = own(av_packet_alloc());
+    check(av_new_packet(data.get(), static_cast<int>(bytes.size())), "allocate a packet");
+    std::ranges::copy(bytes, data->data);
+    return data;
+}
+
+uint8_t* padded_copy(std::span<const uint8_t> bytes) {
+    auto* copy = static_cast<uint8_t*>(allocated(av_mallocz(bytes.size() + AV_INPUT_BUFFER_PADDING_SIZE)));
+    std::ranges::copy(bytes, copy);
+    return copy;
+}
+
+std::optional<double> seconds_of(const AVPacket& data, const Track& track) {
+    const int64_t time = data.pts != AV_NOPTS_VALUE ? data.pts : data.dts;
+    if (time == AV_NOPTS_VALUE) return std::nullopt;
+    return to_seconds(time, track.time_base);
+}
+
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)  // FFmpeg 6.1
 
 int64_t duration_of(const AVFrame& frame) { return frame.duration; }
+bool is_key(const AVFrame& frame) { return (frame.flags & AV_FRAME_FLAG_KEY) != 0; }
 bool is_interlaced(const AVFrame& frame) { return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0; }
-
-static const uint8_t* find_display_matrix(const AVStream& stream) {
-    const AVCodecParameters& codec = *stream.codecpar;
-    const auto* found =
-        av_packet_side_data_get(codec.coded_side_data, codec.nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
-    return found != nullptr ? found->data : nullptr;
-}
-
-static uint8_t* add_display_matrix(AVStream& stream) {
-    AVCodecParameters& codec = *stream.codecpar;
-    return allocated(av_packet_side_data_new(&codec.coded_side_data, &codec.nb_coded_side_data,
-                                             AV_PKT_DATA_DISPLAYMATRIX, sizeof(DisplayMatrix), 0))
-        ->data;
-}
+bool is_top_field_first(const AVFrame& frame) { return (frame.flags & AV_FRAME_FLAG_TOP_FIELD_FIRST) != 0; }
 
 #else
 
 int64_t duration_of(const AVFrame& frame) { return frame.pkt_duration; }
+bool is_key(const AVFrame& frame) { return frame.key_frame != 0; }
 bool is_interlaced(const AVFrame& frame) { return frame.interlaced_frame != 0; }
-
-static const uint8_t* find_display_matrix(const AVStream& stream) {
-    return av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr);
-}
-
-static uint8_t* add_display_matrix(AVStream& stream) {
-    return allocated(av_stream_new_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, sizeof(DisplayMatrix)));
-}
+bool is_top_field_first(const AVFrame& frame) { return frame.top_field_first != 0; }
 
 #endif
-
-std::optional<DisplayMatrix> display_matrix_of(const AVStream& stream) {
-    const uint8_t* found = find_display_matrix(stream);
-    if (found == nullptr) return std::nullopt;
-    DisplayMatrix matrix;
-    std::memcpy(matrix.data(), found, sizeof(matrix));
-    return matrix;
-}
-
-void set_display_matrix(AVStream& stream, const DisplayMatrix& matrix) {
-    std::memcpy(add_display_matrix(stream), matrix.data(), sizeof(matrix));
-}
 
 }  // namespace warp264::media

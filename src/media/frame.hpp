@@ -5,14 +5,17 @@
 
 namespace warp264::media {
 
-// A decoded 8-bit 4:2:0 picture: I420 in host memory, or NV12 on the GPU.
-// One on the GPU holds one of NVDEC's few surfaces, so drop it before asking for the next.
+// An 8-bit 4:2:0 picture that is ready to encode, in host memory or on the GPU.
 struct Frame {
-    Handle<AVFrame> data;
+    picture::View pixels;
     FrameTime time;
     compute::Stream* producer = nullptr;  // on the GPU only: the work that makes the picture
+    Handle<AVFrame> decoded;              // The pixels may be its own, or else a filter's.
 
-    [[nodiscard]] picture::View view() const;
+    [[nodiscard]] const picture::View& view() const { return pixels; }
 };
+
+// The picture as I420 in host memory of its own, which `decoded` holds.
+Frame copy_to_host(const Frame& frame, const h264::VideoFormat& format);
 
 }  // namespace warp264::media

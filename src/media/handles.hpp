@@ -7,8 +7,8 @@ struct AVCodecContext;
 struct AVCodecParameters;
 struct AVFormatContext;
 struct AVFrame;
-struct AVIOContext;
 struct AVPacket;
+struct AVStream;
 struct SwrContext;
 struct SwsContext;
 
@@ -20,7 +20,6 @@ struct Release {
     void operator()(AVCodecParameters* parameters) const;
     void operator()(AVFormatContext* format) const;
     void operator()(AVFrame* frame) const;
-    void operator()(AVIOContext* file) const;
     void operator()(AVPacket* packet) const;
     void operator()(SwrContext* resampler) const;
     void operator()(SwsContext* scaler) const;

@@ -3,42 +3,59 @@
 #include <optional>
 #include <vector>
 
+#include "media/byte_stream.hpp"
 #include "media/timeline.hpp"
 #include "media/track.hpp"
 #include "media/warnings.hpp"
 
 namespace warp264::media {
 
-// Demuxes the main video and all the audio of one local file, which cannot make it open anything else.
-// Here and throughout src/media, failures throw std::runtime_error with a cause that does not name the file.
+// Demuxes the main video, the audio and the subtitles of one local file or pipe, which cannot make it open anything
+// else. Here and throughout src/media, failures throw std::runtime_error with a cause that does not name the file.
 class Input {
 public:
-    Input(const std::filesystem::path& path, Warnings& warnings);
+    Input(const std::filesystem::path& path, Warnings& warnings, std::stop_token stop = {});
 
     [[nodiscard]] const std::vector<Track>& tracks() const { return tracks_; }
-    [[nodiscard]] const Tags& tags() const { return tags_; }
-    [[nodiscard]] std::optional<double> seconds() const { return seconds_; }
+    [[nodiscard]] const std::vector<Chapter>& chapters() const { return chapters_; }
+    [[nodiscard]] bool is_seekable() const { return file_.is_seekable(); }
+
+    // The title and the recording date. The others describe the old encoding, or may be private.
+    [[nodiscard]] Tags tags(bool with_location) const;
+
+    // Before the first read: goes to a key frame no later than this, if the file has an index or a steady clock.
+    void skip_towards(double seconds);
+
+    // Before the first read: has FFmpeg work out the times that the container leaves out, for video that is copied.
+    void complete_times();
 
     // The next packet, with times counted from the start of the file, or nothing at the end.
     std::optional<Packet> read();
 
-    // The same, passing over the audio.
+    // The same, passing over the other tracks.
     std::optional<Packet> read_video();
 
 private:
-    void open(const std::filesystem::path& path);
+    void open();
+    void probe();
     void choose_tracks();
     [[nodiscard]] int64_t start_time() const;
+    void read_chapters();
+    void leave_out(AVStream& stream);
     void retime(Packet& packet);
+    void note_damage(int64_t time);
+    void settle_suspicion(bool at_end);
 
     Warnings& warnings_;
-    Handle<AVIOContext> file_;
+    ByteStream file_;
     Handle<AVFormatContext> format_;
     std::vector<Track> tracks_;
     std::vector<int> streams_;  // FFmpeg's index of each track
-    Tags tags_;
-    std::optional<double> seconds_;
+    std::vector<Chapter> chapters_;
+    int64_t start_ = 0;  // of the file's own clock, in microseconds
     Timeline timeline_;
+    std::optional<int64_t> suspicion_;  // the time of a packet that may be damaged
+    bool has_read_ = false;
 };
 
 }  // namespace warp264::media

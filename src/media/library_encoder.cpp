@@ -43,13 +43,13 @@ Recipe recipe_for(Library library, const encoder::Settings& settings, std::optio
     return x264;
 }
 
-Handle<AVCodecContext> open_codec(const Recipe& recipe, const encoder::Settings& settings, Ratio time_base) {
+Handle<AVCodecContext> open_codec(const Recipe& recipe, const encoder::Settings& settings) {
     const std::string action = fmt::format("use the encoder {}", recipe.codec);
     const AVCodec* codec = avcodec_find_encoder_by_name(recipe.codec);
     if (codec == nullptr) throw std::runtime_error(fmt::format("cannot {}: FFmpeg was built without it", action));
     auto context = describe_pictures(codec, settings.format);
     if (recipe.layout == Layout::nv12) context->pix_fmt = AV_PIX_FMT_NV12;
-    context->time_base = to_av(time_base);
+    context->time_base = to_av(settings.time_base);
     context->bit_rate = settings.bitrate.value_or(0);
     context->gop_size = settings.keyframe_interval;
     context->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
@@ -64,17 +64,18 @@ Handle<AVCodecContext> open_codec(const Recipe& recipe, const encoder::Settings&
 
 class LibraryEncoder final : public VideoEncoder {
 public:
-    LibraryEncoder(const Recipe& recipe, const encoder::Settings& settings, Ratio time_base, PacketSink sink)
-        : codec_(open_codec(recipe, settings, time_base)),
-          scaler_(settings.format, recipe.layout),
-          sink_(std::move(sink)) {}
+    LibraryEncoder(const Recipe& recipe, const encoder::Settings& settings, PacketSink sink)
+        : codec_(open_codec(recipe, settings)), format_(settings.format), sink_(std::move(sink)) {}
 
     [[nodiscard]] Handle<AVCodecParameters> parameters() const override { return parameters_of(*codec_); }
 
     void send(Frame frame) override {
-        const auto picture = scaler_.convert(std::move(frame.data));
+        auto picture = copy_to_host(frame, format_).decoded;
+        set_colour(*picture, format_.colour);
+        const Scaler::Shape shape{format_.width, format_.height, codec_->pix_fmt, format_.colour.matrix,
+                                  format_.colour.full_range};
+        if (picture->format != shape.format) picture = scaler_.convert(*picture, shape);
         picture->pts = frame.time.pts;
-        picture->pict_type = AV_PICTURE_TYPE_NONE;  // The encoder would copy the input's frame types.
         picture->sample_aspect_ratio = codec_->sample_aspect_ratio;
         durations_[frame.time.pts] = frame.time.duration;
         encode(picture.get());
@@ -92,6 +93,7 @@ private:
     }
 
     Handle<AVCodecContext> codec_;
+    h264::VideoFormat format_;
     Scaler scaler_;
     PacketSink sink_;
     std::map<int64_t, int64_t> durations_;  // by pts, of the frames inside the encoder
@@ -99,9 +101,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<VideoEncoder> open_library_encoder(Library library, const encoder::Settings& settings, Ratio time_base,
+std::unique_ptr<VideoEncoder> open_library_encoder(Library library, const encoder::Settings& settings,
                                                    std::optional<int> gpu, PacketSink sink) {
-    return std::make_unique<LibraryEncoder>(recipe_for(library, settings, gpu), settings, time_base, std::move(sink));
+    return std::make_unique<LibraryEncoder>(recipe_for(library, settings, gpu), settings, std::move(sink));
 }
 
 }  // namespace warp264::media

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "media/ffmpeg.hpp"
+#include "media/side_data.hpp"
 
 namespace warp264::media {
 namespace {
@@ -18,60 +19,112 @@ void set_tags(AVDictionary*& dictionary, const Tags& tags) {
     for (const auto& [key, value] : tags) check(av_dict_set(&dictionary, key.c_str(), value.c_str(), 0), "write a tag");
 }
 
+// A bare stream has no header, so each key frame must bring the parameter sets. FFmpeg sees to that only for video
+// that comes in MP4's form.
+void prepend_parameter_sets(Handle<AVPacket>& data, const AVCodecParameters& codec) {
+    if ((data->flags & AV_PKT_FLAG_KEY) == 0 || codec.extradata_size == 0 || codec.extradata[0] != 0) return;
+    std::vector<uint8_t> bytes(codec.extradata, codec.extradata + codec.extradata_size);
+    bytes.insert(bytes.end(), data->data, data->data + data->size);
+    auto whole = make_packet(bytes);
+    check(av_packet_copy_props(whole.get(), data.get()), "write it");
+    data = std::move(whole);
+}
+
 }  // namespace
 
-Muxer::Muxer(const std::filesystem::path& path, Container container, const Tags& tags)
-    : file_(open_file(path, AVIO_FLAG_WRITE)) {
+Muxer::Muxer(const std::filesystem::path& path, Container container, std::stop_token stop)
+    : container_(container), file_(path, ByteStream::Direction::out, std::move(stop)) {
     AVFormatContext* format = nullptr;
-    const char* name = container == Container::mp4 ? "mp4" : "matroska";
-    // The MP4 muxer opens the file again by this URL to move the index.
-    check(avformat_alloc_output_context2(&format, nullptr, name, file_url(path).c_str()), "start the file");
+    // The MP4 muxer opens the file again by this URL to move the index. No part of the name is taken for a protocol.
+    const std::string url = "file:" + path.string();
+    check(avformat_alloc_output_context2(&format, nullptr, muxer_name(container), url.c_str()), "start the file");
     format_.reset(format);
-    format->pb = file_.get();
+    format->pb = file_.context();
     format->max_interleave_delta = longest_wait_to_interleave;
     format->flags |= AVFMT_FLAG_BITEXACT;  // no random identifiers, so that equal jobs give equal files
-    if (container == Container::mp4) check(av_opt_set(format->priv_data, "movflags", "faststart", 0), "start the file");
-    set_tags(format->metadata, tags);
+    format->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;  // for the boxes of 360-degree video and Dolby Vision
+    // With delay_moov, fragments get edit lists, and so stay in sync.
+    const char* layout = file_.is_seekable() ? "faststart" : "frag_keyframe+delay_moov+default_base_moof+skip_trailer";
+    if (container == Container::mp4) check(av_opt_set(format->priv_data, "movflags", layout, 0), "start the file");
 }
 
-void Muxer::add_stream(const Track& track) {
+void Muxer::add_stream(const Track& track, double origin) {
     AVStream& stream = *allocated(avformat_new_stream(format_.get(), nullptr));
-    check(avcodec_parameters_copy(stream.codecpar, track.parameters.get()), "add a track");
-    stream.codecpar->codec_tag = 0;  // The input container's code may mean nothing in this one.
+    AVCodecParameters& codec = *stream.codecpar;
+    check(avcodec_parameters_copy(&codec, track.parameters.get()), "add a track");
+    // The input container's code may mean nothing in this one. Apple's players need HEVC to keep this one.
+    if (container_ != Container::mp4 || codec.codec_tag != MKTAG('h', 'v', 'c', '1')) codec.codec_tag = 0;
+    if (is_positive(to_av(track.pixel_aspect))) codec.sample_aspect_ratio = to_av(track.pixel_aspect);
+    stream.sample_aspect_ratio = codec.sample_aspect_ratio;
     stream.time_base = to_av(track.time_base);
     stream.disposition = track.disposition;
-    stream.sample_aspect_ratio = track.parameters->sample_aspect_ratio;
     if (track.constant_frame_rate) stream.avg_frame_rate = to_av(track.frame_rate);
-    if (track.display_matrix) set_display_matrix(stream, *track.display_matrix);
+    set_side_data(stream, track.side_data);
     set_tags(stream.metadata, track.tags);
-    time_bases_.push_back(track.time_base);
+    const int64_t origin_ticks = track.kind == Track::Kind::attachment ? 0 : to_ticks(origin, track.time_base);
+    lanes_.push_back({track.time_base, origin_ticks, track.kind == Track::Kind::subtitles, std::nullopt});
 }
 
-void Muxer::start(const std::vector<Track>& tracks) {
-    for (const Track& track : tracks) add_stream(track);
+void Muxer::add_chapter(const Chapter& chapter, double origin) {
+    constexpr Ratio milliseconds{1, 1000};
+    auto* added = static_cast<AVChapter*>(allocated(av_mallocz(sizeof(AVChapter))));
+    int count = static_cast<int>(format_->nb_chapters);
+    const int status = av_dynarray_add_nofree(static_cast<void*>(&format_->chapters), &count, added);
+    if (status < 0) av_free(added);
+    check(status, "add a chapter");
+    added->id = format_->nb_chapters = count;
+    added->time_base = to_av(milliseconds);
+    added->start = to_ticks(std::max(chapter.start - origin, 0.0), milliseconds);
+    added->end = std::max(to_ticks(chapter.end - origin, milliseconds), added->start);
+    set_tags(added->metadata, chapter.tags);
+}
+
+void Muxer::start(const Header& header) {
+    set_tags(format_->metadata, header.tags);
+    for (const Track& track : header.tracks) add_stream(track, header.origin);
+    for (const Chapter& chapter : header.chapters) add_chapter(chapter, header.origin);
     check(avformat_write_header(format_.get(), nullptr), "write it");
     for (Packet& packet : std::exchange(early_, {})) write(std::move(packet));
 }
 
+void Muxer::retime(AVPacket& data, Lane& lane) const {
+    data.pts -= lane.origin;
+    data.dts -= lane.origin;
+    if (lane.is_sparse && data.pts < 0) {
+        data.duration = std::max<int64_t>(data.duration + data.pts, 0);
+        data.pts = data.dts = 0;
+    }
+    av_packet_rescale_ts(&data, to_av(lane.time_base), format_->streams[data.stream_index]->time_base);
+    // FFmpeg gives up on the file if these do not rise.
+    const int least_step = lane.is_sparse && container_ != Container::mp4 ? 0 : 1;
+    if (lane.previous_dts) data.dts = std::max(data.dts, *lane.previous_dts + least_step);
+    data.pts = std::max(data.pts, data.dts);
+    lane.previous_dts = data.dts;
+}
+
 void Muxer::write(Packet packet) {
-    AVPacket& data = *packet.data;
-    if (time_bases_.empty()) {
-        early_bytes_ += data.size;
+    if (lanes_.empty()) {
+        early_bytes_ += sizeof(AVPacket) + packet.data->size;
         if (early_bytes_ > most_early_bytes) throw std::runtime_error("too much sound comes before the first picture");
         early_.push_back(std::move(packet));
         return;
     }
-    const Ratio base = time_bases_[packet.track];
-    if (packet.track == video_track) seconds_ = std::max(seconds_, to_seconds(data.pts + data.duration, base));
-    data.stream_index = static_cast<int>(packet.track);
-    av_packet_rescale_ts(&data, to_av(base), format_->streams[packet.track]->time_base);
+    const AVStream& stream = *format_->streams[packet.track];
+    if (container_ == Container::h264) prepend_parameter_sets(packet.data, *stream.codecpar);
+    AVPacket& data = *packet.data;
+    data.stream_index = stream.index;
+    retime(data, lanes_[packet.track]);
+    if (packet.track == video_track)
+        seconds_ = std::max(seconds_, to_seconds(data.pts + data.duration, from_av(stream.time_base)));
     check(av_interleaved_write_frame(format_.get(), &data), "write it");
 }
 
 void Muxer::finish() {
     check(av_write_trailer(format_.get()), "write it");
-    format_->pb = nullptr;
-    check(avio_close(file_.release()), "write it");
+    avio_flush(file_.context());
+    check(file_.context()->error, "write it");
 }
+
+int64_t Muxer::bytes() const { return file_.is_seekable() ? avio_size(file_.context()) : avio_tell(file_.context()); }
 
 }  // namespace warp264::media

@@ -2,33 +2,54 @@
 #include <filesystem>
 #include <vector>
 
+#include "media/byte_stream.hpp"
 #include "media/track.hpp"
 
 namespace warp264::media {
 
-// Writes an MP4, with its index first, or a Matroska file.
+struct Header {
+    std::vector<Track> tracks;
+    Tags tags;
+    std::vector<Chapter> chapters;
+    double origin = 0;  // The time of the input that becomes zero.
+};
+
+// Writes a file that exists, or standard output. An MP4 has its index first in a file, and is fragmented in a pipe.
 class Muxer {
 public:
-    Muxer(const std::filesystem::path& path, Container container, const Tags& tags);
+    Muxer(const std::filesystem::path& path, Container container, std::stop_token stop);
 
-    // Writes the header. The video's format is known only once it decodes, so audio packets may come before this.
-    void start(const std::vector<Track>& tracks);
+    // The video's format is known only once it decodes, so other tracks' packets may come before this.
+    void start(const Header& header);
 
-    // Times are in the time base of the packet's track.
+    // Times are those of the input, in the time base of the packet's track.
     void write(Packet packet);
 
-    // Completes and closes the file.
+    // Completes the file and hands all of it to the system.
     void finish();
 
     // Where the video written so far ends.
     [[nodiscard]] double seconds() const { return seconds_; }
 
-private:
-    void add_stream(const Track& track);
+    // Known after `finish`.
+    [[nodiscard]] int64_t bytes() const;
 
-    Handle<AVIOContext> file_;
+private:
+    struct Lane {
+        Ratio time_base;
+        int64_t origin = 0;
+        bool is_sparse = false;
+        std::optional<int64_t> previous_dts;  // in the stream's time base
+    };
+
+    void add_stream(const Track& track, double origin);
+    void add_chapter(const Chapter& chapter, double origin);
+    void retime(AVPacket& data, Lane& lane) const;
+
+    Container container_;
+    ByteStream file_;
     Handle<AVFormatContext> format_;
-    std::vector<Ratio> time_bases_;
+    std::vector<Lane> lanes_;
     std::vector<Packet> early_;
     size_t early_bytes_ = 0;
     double seconds_ = 0;

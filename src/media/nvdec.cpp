@@ -14,6 +14,10 @@ extern "C" {
 namespace warp264::media {
 namespace {
 
+// Handing over a picture waits until it is decoded. With frame threads, the next ones are queued on the engine by then,
+// so it does not idle while we use the picture. Each thread takes one of the 32 surfaces.
+constexpr int pictures_in_flight = 3;
+
 // Only codecs whose standards fix every bit of the picture, so that the output does not depend on the decoder.
 const AVCodec* exact_decoder(const AVCodecParameters& codec) {
     constexpr int baseline = 66, main = 77, high = 100;
@@ -39,11 +43,10 @@ AVPixelFormat choose_format(AVCodecContext* decoder, const AVPixelFormat* offere
     const bool wanted =
         (planar == AV_PIX_FMT_YUV420P || planar == AV_PIX_FMT_YUVJ420P || planar == AV_PIX_FMT_YUV420P10) &&
         decoder->coded_width % 2 == 0 && decoder->coded_height % 2 == 0;
-    for (; *offered != AV_PIX_FMT_NONE; ++offered) {
-        const bool on_cpu = (av_pix_fmt_desc_get(*offered)->flags & AV_PIX_FMT_FLAG_HWACCEL) == 0;
-        if (*offered == AV_PIX_FMT_CUDA ? wanted : on_cpu) break;
-    }
-    return *offered;
+    for (; wanted && *offered != AV_PIX_FMT_NONE; ++offered)
+        if (*offered == AV_PIX_FMT_CUDA) return AV_PIX_FMT_CUDA;
+    DecoderAlarm::raise_for(*decoder);
+    return AV_PIX_FMT_NONE;
 }
 
 // Left to itself, FFmpeg would make a second context and work on the null stream.
@@ -61,14 +64,16 @@ AVBufferRef* share_device(const compute::Device& device, const compute::Stream& 
 
 }  // namespace
 
-Handle<AVCodecContext> open_nvdec(const Track& track, const compute::Device& device, const compute::Stream& stream) {
+Handle<AVCodecContext> open_nvdec(const Track& track, const compute::Device& device, const compute::Stream& stream,
+                                  DecoderAlarm& alarm) {
     const AVCodec* codec = exact_decoder(*track.parameters);
     if (codec == nullptr) return nullptr;
     auto decoder = make_decoder(*codec, track);
     decoder->hw_device_ctx = share_device(device, stream);
     decoder->get_format = choose_format;
-    decoder->flags |= AV_CODEC_FLAG_UNALIGNED;
-    decoder->thread_count = 1;  // More would each take a surface, of which there are 32 at most.
+    alarm.attach_to(*decoder);
+    decoder->thread_type = FF_THREAD_FRAME;
+    decoder->thread_count = pictures_in_flight;
     if (decoder->hw_device_ctx == nullptr || avcodec_open2(decoder.get(), codec, nullptr) < 0) return nullptr;
     return decoder;
 }
@@ -83,9 +88,13 @@ Handle<AVFrame> download(const AVFrame& surface) {
     return picture;
 }
 
-bool is_plain_surface(const AVFrame& frame) {
-    return frame.format == AV_PIX_FMT_CUDA && frame.crop_left == 0 && frame.crop_top == 0 &&
-           reinterpret_cast<const AVHWFramesContext*>(frame.hw_frames_ctx->data)->sw_format == AV_PIX_FMT_NV12;
+int64_t nvdec_bytes(const AVFrame& picture) {
+    if (picture.format != AV_PIX_FMT_CUDA) return 0;
+    const auto& pool = *reinterpret_cast<const AVHWFramesContext*>(picture.hw_frames_ctx->data);
+    // libavcodec asks for as many surfaces to hand over as to decode into, and may hide their number.
+    constexpr int usual_surfaces = 16;
+    const int64_t surfaces = 2 * std::max(pool.initial_pool_size, usual_surfaces);
+    return surfaces * picture.linesize[0] * pool.height * 3 / 2;
 }
 
 }  // namespace warp264::media

@@ -1,9 +1,11 @@
 #include "media/planes.hpp"
 
-#include <cstdlib>
 #include <stdexcept>
 
 #include "media/ffmpeg.hpp"
+extern "C" {
+#include <libavutil/imgutils.h>
+}
 
 namespace warp264::media {
 namespace {
@@ -34,17 +36,9 @@ Handle<AVFrame> split_planes(const AVFrame& from, AVPixelFormat format) {
     return to;
 }
 
-void turn_plane(const AVFrame& from, AVFrame& to, int plane, const Orientation& o) {
-    const int shift = plane > 0 ? 1 : 0;
-    const int first_x = o.xx + o.xy < 0 ? (from.width >> shift) - 1 : 0;
-    const int first_y = o.yx + o.yy < 0 ? (from.height >> shift) - 1 : 0;
-    const ptrdiff_t step = o.xx + ptrdiff_t{o.yx} * from.linesize[plane];
-    const int width = to.width >> shift;
-    for (int y = 0; y < to.height >> shift; ++y) {
-        const uint8_t* source = row_of<uint8_t>(from, plane, first_y + o.yy * y) + (first_x + o.xy * y);
-        auto* target = row_of<uint8_t>(to, plane, y);
-        for (int x = 0; x < width; ++x) target[x] = source[x * step];
-    }
+AVPixelFormat layout_of(const AVFrame& picture) {
+    if (picture.format != AV_PIX_FMT_CUDA) return static_cast<AVPixelFormat>(picture.format);
+    return reinterpret_cast<const AVHWFramesContext*>(picture.hw_frames_ctx->data)->sw_format;
 }
 
 }  // namespace
@@ -55,22 +49,45 @@ Handle<AVFrame> to_planar(const AVFrame& interleaved) {
     throw std::runtime_error("the GPU gave a picture that is neither NV12 nor P010");
 }
 
-Orientation::Orientation(const DisplayMatrix& matrix) {
-    const auto sign = [&](int index) { return matrix[index] < 0 ? -1 : 1; };
-    if (std::llabs(matrix[1]) > std::llabs(matrix[0])) {
-        xy = sign(1);
-        yx = sign(3);
-    } else {
-        xx = sign(0);
-        yy = sign(4);
+Handle<AVFrame> add_bars(const AVFrame& picture, int width, int height, bool full_range) {
+    const auto format = static_cast<AVPixelFormat>(picture.format);
+    auto framed = make_picture(format, width, height);
+    const ptrdiff_t pitches[4] = {framed->linesize[0], framed->linesize[1], framed->linesize[2]};
+    check(av_image_fill_black(framed->data, pitches, format, full_range ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG, width,
+                              height),
+          "draw black bars");
+    const int left = (width - picture.width) / 8 * 4, top = (height - picture.height) / 8 * 4;
+    const int step = av_pix_fmt_desc_get(format)->comp[0].step;
+    for (int plane = 0; plane < 3; ++plane) {
+        const auto side = [&](int of_luma) { return picture::side_of(plane, of_luma); };
+        av_image_copy_plane(row_of<uint8_t>(*framed, plane, side(top)) + step * side(left), framed->linesize[plane],
+                            picture.data[plane], picture.linesize[plane], step * side(picture.width),
+                            side(picture.height));
     }
+    return framed;
 }
 
-Handle<AVFrame> turn(const AVFrame& picture, const Orientation& orientation) {
-    auto turned = orientation.swaps_sides() ? make_picture(AV_PIX_FMT_YUV420P, picture.height, picture.width)
-                                            : make_picture(AV_PIX_FMT_YUV420P, picture.width, picture.height);
-    for (int plane = 0; plane < 3; ++plane) turn_plane(picture, *turned, plane, orientation);
-    return turned;
+std::optional<picture::Surface> surface_of(const AVFrame& picture) {
+    using Depth = picture::Surface::Depth;
+    const AVPixelFormat format = layout_of(picture);
+    const bool is_known = picture.format == AV_PIX_FMT_CUDA
+                              ? is_one_of(format, {AV_PIX_FMT_NV12, AV_PIX_FMT_P010})
+                              : is_one_of(format, {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUVJ420P, AV_PIX_FMT_YUV420P10});
+    if (!is_known || picture.linesize[0] < 0) return std::nullopt;
+    // On the GPU, libavcodec crops only the right and the bottom.
+    const int left = static_cast<int>(picture.crop_left), top = static_cast<int>(picture.crop_top);
+    const AVComponentDescriptor* parts = av_pix_fmt_desc_get(format)->comp;
+    picture::Surface surface;
+    surface.width = picture.width - left;
+    surface.height = picture.height - top;
+    surface.depth = parts[0].depth == 8 ? Depth::eight : parts[0].shift == 0 ? Depth::ten : Depth::ten_in_high_bits;
+    for (int index = 0; index < 3; ++index) {
+        const AVComponentDescriptor& part = parts[index];
+        const uint8_t* row = row_of<uint8_t>(picture, part.plane, picture::side_of(index, top));
+        surface.components[index] = {row + part.offset + part.step * picture::side_of(index, left),
+                                     picture.linesize[part.plane], part.step};
+    }
+    return surface;
 }
 
 }  // namespace warp264::media

@@ -1,22 +1,20 @@
-// Moves the samples of 4:2:0 pictures in host memory without changing them. The results carry no tags or times.
+// The layouts of 4:2:0 pictures.
 #pragma once
-#include "media/track.hpp"
+#include <optional>
+
+#include "media/handles.hpp"
+#include "picture/surface.hpp"
 
 namespace warp264::media {
 
-// NV12 or P010 into three planes. swscale would round P010 in another way than planar 10-bit input.
+// The picture less its margins, wherever it is. Nothing unless it is 4:2:0 in 8 or 10 bits, from the top down.
+std::optional<picture::Surface> surface_of(const AVFrame& picture);
+
+// NV12 or P010 in host memory into three planes, with no tags or times. swscale would treat P010 in another way than
+// planar 10-bit input.
 Handle<AVFrame> to_planar(const AVFrame& interleaved);
 
-// The nearest of the eight ways to turn and mirror a picture. Source x = xx * x + xy * y, and likewise y.
-struct Orientation {
-    explicit Orientation(const DisplayMatrix& matrix);
-    [[nodiscard]] bool is_upright() const { return xx == 1 && yy == 1; }
-    [[nodiscard]] bool swaps_sides() const { return xx == 0; }
-
-    int xx = 0, xy = 0, yx = 0, yy = 0;
-};
-
-// An I420 picture of even size, as a player would show it.
-Handle<AVFrame> turn(const AVFrame& picture, const Orientation& orientation);
+// A planar picture in host memory, in the middle of a larger black one. The margins are multiples of four.
+Handle<AVFrame> add_bars(const AVFrame& picture, int width, int height, bool full_range);
 
 }  // namespace warp264::media

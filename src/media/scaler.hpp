@@ -1,35 +1,32 @@
 #pragma once
 #include <optional>
+#include <utility>
 
-#include "media/track.hpp"
-#include "picture/view.hpp"
+#include "media/handles.hpp"
 
 namespace warp264::media {
 
-// Brings pictures of any kind in host memory to one size, colour and 8-bit 4:2:0 layout, by swscale.
+// Converts pictures of any kind in host memory to 4:2:0, by swscale. The fields of an interlaced one stay apart.
 class Scaler {
 public:
-    Scaler(const h264::VideoFormat& target, picture::View::Layout layout);
-
-    // Whether the size, range and matrix are the target's. The picture may be on the GPU.
-    [[nodiscard]] bool matches(const AVFrame& picture) const;
-
-    // Copies nothing if the picture is right as it is.
-    Handle<AVFrame> convert(Handle<AVFrame> picture);
-
-private:
-    struct Source {
-        int width, height, format, matrix;
+    struct Shape {
+        int width, height;
+        int format;  // AVPixelFormat
+        int matrix;
         bool full_range;
-        bool operator==(const Source&) const = default;
+        bool operator==(const Shape&) const = default;
     };
 
-    [[nodiscard]] Source describe(const AVFrame& picture) const;
-    void prepare(const Source& source);
+    // Where either matrix is unknown, the picture is taken to have the target's.
+    static Shape shape_of(const AVFrame& picture, const Shape& target);
 
-    h264::VideoFormat target_;
-    int target_format_;
-    std::optional<Source> prepared_for_;
+    // The result carries no tags or times.
+    Handle<AVFrame> convert(const AVFrame& picture, const Shape& target);
+
+private:
+    void prepare(const Shape& source, const Shape& target);
+
+    std::optional<std::pair<Shape, Shape>> prepared_for_;
     Handle<SwsContext> context_;
 };
 

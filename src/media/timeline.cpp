@@ -26,6 +26,7 @@ int64_t Timeline::offset_for(size_t track, std::optional<int64_t> dts, int64_t d
         // The first track to meet a jump decides how far to move; the others follow, and so stay in sync.
         const bool follows = lane.offset != newest_offset_ && continues(lane, *dts + newest_offset_, longest_skew);
         if (!follows) newest_offset_ = lane.end.value_or(now()) - *dts;
+        if (newest_offset_ > lane.offset) latest_restart_ = now();
         lane.offset = newest_offset_;
     }
     const int64_t end = *dts + lane.offset + duration;

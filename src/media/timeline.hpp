@@ -16,8 +16,14 @@ public:
     // What to add to the times of the track's next packet.
     int64_t offset_for(size_t track, std::optional<int64_t> dts, int64_t duration);
 
+    // The same for a track with long pauses, which cannot tell a jump from one.
+    [[nodiscard]] int64_t sparse_offset() const { return newest_offset_; }
+
     // The end of the latest packet so far.
     [[nodiscard]] int64_t now() const { return now_.value_or(0); }
+
+    // Where the clock last went back, which no loss of packets explains.
+    [[nodiscard]] std::optional<int64_t> latest_restart() const { return latest_restart_; }
 
 private:
     struct Lane {
@@ -30,6 +36,7 @@ private:
     std::vector<Lane> lanes_;
     int64_t newest_offset_ = 0;
     std::optional<int64_t> now_;
+    std::optional<int64_t> latest_restart_;
     bool may_jump_ = false;
 };
 

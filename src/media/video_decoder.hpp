@@ -1,14 +1,16 @@
 #pragma once
-#include <deque>
 #include <string>
 
 #include "compute/device.hpp"
+#include "media/decoder_alarm.hpp"
+#include "media/replay_buffer.hpp"
 #include "media/track.hpp"
 #include "media/warnings.hpp"
 
 namespace warp264::media {
 
-// Decodes on NVDEC if the device is a GPU that can do it, else on all CPU threads.
+// Decodes on NVDEC if the device is a GPU that can do it, else on all CPU threads. At NVDEC's first refusal or error,
+// the CPU takes over for good, and no frame is lost.
 class VideoDecoder {
 public:
     VideoDecoder(Track track, PacketSource packets, compute::Device& device, Warnings& warnings);
@@ -19,26 +21,33 @@ public:
     // The next picture in display order, or null at the end.
     Handle<AVFrame> next();
 
-    // The work that makes the pictures on the GPU; null on the CPU.
-    [[nodiscard]] compute::Stream* stream() const { return stream_.get(); }
+    // The work that makes the pictures on the GPU.
+    [[nodiscard]] compute::Stream& stream() const { return *stream_; }
 
-    // These two are known after the first picture.
-    [[nodiscard]] bool uses_nvdec() const { return uses_nvdec_; }
+    // What has made the pictures so far: "nvdec", "cpu" or "nvdec+cpu".
+    [[nodiscard]] std::string name() const;
+
+    // Known after the first picture.
     [[nodiscard]] Ratio bitstream_frame_rate() const;
 
 private:
-    void restart_on_cpu();
+    [[nodiscard]] AVCodecContext& codec() const { return cpu_ ? *cpu_ : *nvdec_; }
+    void change_to_cpu();
     int feed();
-    void handle_error(int status);
+    int decode(AVFrame& picture);
+    Handle<AVFrame> next_from_nvdec();
+    Handle<AVFrame> next_from_cpu();
 
     Track track_;
     PacketSource packets_;
     Warnings& warnings_;
     std::unique_ptr<compute::Stream> stream_;
-    Handle<AVCodecContext> codec_;
-    bool uses_nvdec_ = false;
-    bool on_trial_ = false;                 // NVDEC has yet to give its first picture.
-    std::deque<Handle<AVPacket>> backlog_;  // What NVDEC got on trial, for the CPU if it has to start again.
+    DecoderAlarm nvdec_alarm_;
+    DecoderAlarm cpu_alarm_;
+    Handle<AVCodecContext> nvdec_;  // It stays to the end, because freeing it would stall the whole GPU.
+    Handle<AVCodecContext> cpu_;
+    ReplayBuffer replay_;
+    bool nvdec_has_delivered_ = false;
     bool drained_ = false;
     double seconds_ = 0;  // of the latest packet
 };

@@ -22,14 +22,14 @@ public:
     [[nodiscard]] virtual std::vector<encoder::StageTime> stage_times() const { return {}; }
 };
 
-// Our own encoder. It takes frames in host memory or on its device.
+// Our own encoder.
 std::unique_ptr<VideoEncoder> open_warp_encoder(compute::Device& device, const encoder::Settings& settings,
                                                 PacketSink sink);
 
 enum class Library { x264, nvenc, qsv };
 
-// One of libavcodec's encoders. It takes frames in host memory. `gpu` is the card for NVENC.
-std::unique_ptr<VideoEncoder> open_library_encoder(Library library, const encoder::Settings& settings, Ratio time_base,
+// One of libavcodec's encoders. `gpu` is the card for NVENC.
+std::unique_ptr<VideoEncoder> open_library_encoder(Library library, const encoder::Settings& settings,
                                                    std::optional<int> gpu, PacketSink sink);
 
 }  // namespace warp264::media

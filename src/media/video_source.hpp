@@ -1,42 +1,62 @@
 #pragma once
+#include <deque>
 #include <optional>
 
-#include "media/frame.hpp"
-#include "media/planes.hpp"
-#include "media/scaler.hpp"
+#include "media/conformer.hpp"
 #include "media/video_decoder.hpp"
 
 namespace warp264::media {
 
 struct Delivery {
-    bool on_device = false;  // Leave NVDEC's pictures on the GPU when they need no conversion.
-    bool upright = false;    // Apply the track's display matrix to the pictures.
+    bool upright = false;  // Apply the track's display matrix to the pictures.
+    Cut cut;
 };
 
 // A track's frames, ready to encode: all in the format of the first, with rising times.
 class VideoSource {
 public:
-    // Decodes the first frame, and throws if there is none.
-    VideoSource(const Track& track, PacketSource packets, compute::Device& device, Delivery delivery,
+    // Decodes up to the first frame of the cut, and throws if there is none.
+    VideoSource(const Track& track, PacketSource packets, compute::Device& device, const Delivery& delivery,
                 Warnings& warnings);
 
     [[nodiscard]] const h264::VideoFormat& format() const { return format_; }
-    [[nodiscard]] Ratio time_base() const { return clock_.time_base(); }
-    [[nodiscard]] bool uses_nvdec() const { return decoder_.uses_nvdec(); }
+    [[nodiscard]] Ratio time_base() const { return clock_->time_base(); }
+    [[nodiscard]] std::string decoder_name() const { return decoder_.name(); }
 
+    // The time of the input, in seconds, that should be the output's zero.
+    [[nodiscard]] double origin() const { return origin_; }
+
+    // An estimate; 0 if nothing is known.
+    [[nodiscard]] int64_t expected_frames() const { return expected_frames_; }
+
+    // About as much as the decoder and the filters may take.
+    [[nodiscard]] int64_t device_bytes() const { return device_bytes_; }
+
+    // A frame lasts until the next call, and must be dropped before it: it may hold one of NVDEC's few surfaces.
     std::optional<Frame> next();
 
 private:
-    Handle<AVFrame> conform(Handle<AVFrame> picture);
+    struct Timed {
+        Handle<AVFrame> picture;  // null at the end
+        FrameTime time;
+    };
 
-    VideoDecoder decoder_;
-    Handle<AVFrame> first_;
-    h264::VideoFormat format_;
-    Scaler scaler_;
-    FrameClock clock_;
-    bool on_device_;
+    Timed stamp(Handle<AVFrame> picture);
+    [[nodiscard]] double seconds(int64_t ticks) const;
+    void skip_to_start(Timed first);
+    void prepare(const Track& track, compute::Device& device, bool upright);
+
+    Cut cut_;
     bool has_timestamps_;
-    std::optional<Orientation> orientation_;
+    Warnings& warnings_;
+    VideoDecoder decoder_;
+    h264::VideoFormat format_;
+    std::optional<FrameClock> clock_;
+    std::optional<Conformer> conformer_;
+    std::deque<Timed> waiting_;
+    double origin_ = 0;
+    int64_t expected_frames_ = 0;
+    int64_t device_bytes_ = 0;
 };
 
 }  // namespace warp264::media

@@ -2,38 +2,56 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <mutex>
 #include <string>
 #include <vector>
+
+#include "media/track.hpp"
 
 namespace warp264::media {
 
 // What the user should know about the input: parts that are damaged, or that the output lacks. Thread-safe.
 class Warnings {
 public:
+    explicit Warnings(Cut cut = {}) : cut_(cut) {}
+
+    // Each text is kept once.
     void add(std::string text) {
         const std::lock_guard lock(mutex_);
-        texts_.push_back(std::move(text));
+        if (std::ranges::find(texts_, text) == texts_.end()) texts_.push_back(std::move(text));
     }
 
-    // Only the first damage is described, since more of it usually follows.
+    // Damage well outside the cut does not count.
     void add_damage(double seconds) {
-        if (!damaged_.exchange(true))
-            add(fmt::format("damaged near {:.1f} s; all that could be decoded is kept", std::max(seconds, 0.0)));
+        if (cut_.starts_after(seconds + precision) || cut_.ends_by(seconds - precision)) return;
+        const std::lock_guard lock(mutex_);
+        first_damage_ = std::min(first_damage_, std::max(seconds, 0.0));
+        last_damage_ = std::max(last_damage_, seconds);
     }
 
-    [[nodiscard]] bool damaged() const { return damaged_; }
+    [[nodiscard]] bool damaged() const {
+        const std::lock_guard lock(mutex_);
+        return first_damage_ != Cut::never;
+    }
 
     [[nodiscard]] std::vector<std::string> texts() const {
         const std::lock_guard lock(mutex_);
-        return texts_;
+        std::vector<std::string> texts = texts_;
+        if (first_damage_ == Cut::never) return texts;
+        const std::string more =
+            last_damage_ > first_damage_ + precision ? fmt::format(", and last near {:.1f} s", last_damage_) : "";
+        texts.push_back(fmt::format("damaged near {:.1f} s{}; all that could be decoded is kept", first_damage_, more));
+        return texts;
     }
 
 private:
+    static constexpr double precision = 1;  // seconds
+
+    Cut cut_;
     mutable std::mutex mutex_;
     std::vector<std::string> texts_;
-    std::atomic<bool> damaged_ = false;
+    double first_damage_ = Cut::never;
+    double last_damage_ = 0;
 };
 
 }  // namespace warp264::media

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "media/colour.hpp"
 #include "media/video_encoder.hpp"
 
@@ -7,9 +5,7 @@ namespace warp264::media {
 namespace {
 
 Packet to_packet(const encoder::Packet& coded) {
-    auto data = own(av_packet_alloc());
-    check(av_new_packet(data.get(), static_cast<int>(coded.bytes.size())), "allocate a packet");
-    std::ranges::copy(coded.bytes, data->data);
+    auto data = make_packet(coded.bytes);
     data->pts = coded.pts;
     data->dts = coded.dts;
     data->duration = coded.duration;
@@ -27,10 +23,8 @@ public:
     [[nodiscard]] Handle<AVCodecParameters> parameters() const override {
         auto parameters = parameters_of(*describe_pictures(nullptr, format_));
         const std::vector<uint8_t>& headers = encoder_.parameter_sets();
-        parameters->extradata =
-            static_cast<uint8_t*>(allocated(av_mallocz(headers.size() + AV_INPUT_BUFFER_PADDING_SIZE)));
+        parameters->extradata = padded_copy(headers);
         parameters->extradata_size = static_cast<int>(headers.size());
-        std::ranges::copy(headers, parameters->extradata);
         parameters->video_delay = encoder_.reorder_depth();
         return parameters;
     }
