@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(warp264 VERSION 0.1.0 LANGUAGES CXX)
 
-option(WARP264_SANITIZE "Build for the CPU only, with ASan and UBSan" OFF)
+set(WARP264_SANITIZE OFF CACHE STRING "Build for the CPU only, with ASan and UBSan (ON) or with TSan (thread)")
 option(WARP264_WERROR "Treat warnings as errors" OFF)
 option(WARP264_TESTS "Build the tests and benchmarks" ON)
 

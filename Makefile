@@ -6,11 +6,12 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
 SANITIZED := $(BUILD)-sanitize
+THREADED := $(BUILD)-thread-sanitize
 NEWEST := $(BUILD)-newest-ffmpeg
 CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS)
 export SETUP
 
-.PHONY: all configure configure-sanitized demo test test-long test-newest-ffmpeg lint format clean
+.PHONY: all configure configure-sanitized demo test test-long test-threads test-newest-ffmpeg lint format clean
 .NOTPARALLEL:
 
 all: configure
@@ -37,10 +38,16 @@ test: configure-sanitized
 
 test-long: configure-sanitized
 	cmake --build $(BUILD) -j $(JOBS)
-	$(CTEST) --test-dir $(BUILD)
+	$(CTEST) --test-dir $(BUILD) -E corruptions
 	cmake --build $(SANITIZED) -j $(JOBS)
 	$(CTEST) --test-dir $(SANITIZED) -LE long
-	$(MAKE) test-newest-ffmpeg
+	$(CTEST) --test-dir $(SANITIZED) -R corruptions
+	$(MAKE) test-threads test-newest-ffmpeg
+
+test-threads: configure
+	cmake -G Ninja -B $(THREADED) --log-level=WARNING -DWARP264_SANITIZE=thread $(CMAKE_FLAGS)
+	cmake --build $(THREADED) -j $(JOBS) --target warp264
+	$(CTEST) --test-dir $(THREADED) -R 'cases.x264|cli.(failures|pipes|cuts|copy|tracks)'
 
 # Only the libraries are the newest: the tests still make their inputs and judge the outputs with the system's FFmpeg.
 test-newest-ffmpeg: configure
@@ -57,4 +64,4 @@ format:
 	scripts/lint format $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(SANITIZED) $(NEWEST)
+	rm -rf $(BUILD) $(SANITIZED) $(THREADED) $(NEWEST)

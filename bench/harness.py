@@ -108,11 +108,15 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def warp264(args: argparse.Namespace, source: Path, output: Path, *options: Word) -> Json:
-    """Transcodes with warp264's own encoder and returns the program's report."""
+def warp264_command(args: argparse.Namespace, source: Path, output: Path, *options: Word) -> list[str]:
+    """Has warp264 transcode with its own encoder and print its report."""
     device = ("--device", args.device) if args.device else ()
     fixed = ("--encoder", "warp", "--preset", args.preset, "--overwrite", "--json")
-    report: Json = json.loads(run(args.warp264.absolute(), source, output, *fixed, *device, *options).stdout)
+    return [str(word) for word in (args.warp264.absolute(), source, output, *fixed, *device, *options)]
+
+
+def warp264(args: argparse.Namespace, source: Path, output: Path, *options: Word) -> Json:
+    report: Json = json.loads(run(*warp264_command(args, source, output, *options)).stdout)
     return report
 
 

@@ -20,7 +20,11 @@ if(WARP264_WERROR)
 endif()
 
 if(WARP264_SANITIZE)
+    set(sanitizers address,undefined)
+    if(WARP264_SANITIZE STREQUAL thread)
+        set(sanitizers thread)
+    endif()
     # Optimised, because the tests run the encoder's kernels on the CPU; assertions stay on.
-    add_compile_options(-O2 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all)
-    add_link_options(-fsanitize=address,undefined)
+    add_compile_options(-O2 -g1 -fno-omit-frame-pointer -fsanitize=${sanitizers} -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=${sanitizers})
 endif()

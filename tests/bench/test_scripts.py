@@ -51,6 +51,12 @@ class Scripts(unittest.TestCase):
         self.assertIsNotNone(first["mean"]["psnr vs veryfast"])
         self.assertEqual(first, second)
 
+    def test_footprint_repeats_the_clip_to_each_length(self):
+        result, _ = self.run_script("footprint.py", "--device", "cpu", "--seconds", "1", "2")
+        for run, frames in zip(result["runs"], (25, 50), strict=True):
+            self.assertAlmostEqual(run["frames"], frames, delta=3)
+            self.assertGreater(run["host_mib"], 10)
+
     def test_speed_times_both_encoders(self):
         result, _ = self.run_script("speed.py", "--runs", "1", "--peer-jobs", "2", "--peer-frames", "5")
         (clip,) = result["clips"]

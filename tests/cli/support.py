@@ -18,6 +18,34 @@ def picture(seconds=1, size="96x64", rate=25):
     return f"-f lavfi -i testsrc2=size={size}:rate={rate}:duration={seconds}"
 
 
+def numbered(seconds, rate=25):
+    """Flat frames, whose brightness and colour spell their number."""
+    spell = "geq=lum=32+mod(N\\,16)*12:cb=32+mod(trunc(N/16)\\,16)*12:cr=128"
+    return f"-f lavfi -i color=size=48x32:rate={rate}:duration={seconds},format=yuv420p,{spell}"
+
+
+def beep(rate=48000, seconds=2, start=1.2):
+    """Silence, and a tone from `start` on."""
+    return f"-f lavfi -i aevalsrc=if(gte(t\\,{start})\\,0.5*sin(2*PI*800*t)):s={rate}:d={seconds}"
+
+
+def write_srt(name, *cues):
+    def stamp(seconds):
+        return f"00:00:{seconds:06.3f}".replace(".", ",")
+
+    Path(name).write_text(
+        "".join(f"{n}\n{stamp(a)} --> {stamp(b)}\n{text}\n\n" for n, (a, b, text) in enumerate(cues, 1))
+    )
+
+
+def write_chapters(name, *chapters):
+    entries = (
+        f"[CHAPTER]\nTIMEBASE=1/1000\nSTART={a * 1000:.0f}\nEND={b * 1000:.0f}\ntitle={title}\n"
+        for a, b, title in chapters
+    )
+    Path(name).write_text(";FFMETADATA1\n" + "".join(entries), encoding="utf-8")
+
+
 def run_tool(tool, words, *more):
     done = subprocess.run([tool, "-v", "error", *words.split(), *more], capture_output=True, stdin=subprocess.DEVNULL)
     assert done.returncode == 0 and not done.stderr, done.stderr.decode()
@@ -28,13 +56,29 @@ def ffmpeg(words, *more):
     return run_tool("ffmpeg", words, *more)
 
 
+def probe(name, query):
+    return json.loads(run_tool("ffprobe", f"-of json {query}", f"file:{name}"))
+
+
 def streams(name, kind="v"):
-    return json.loads(run_tool("ffprobe", f"-of json -show_streams -select_streams {kind}", f"file:{name}"))["streams"]
+    return probe(name, f"-show_streams -select_streams {kind}")["streams"]
 
 
 def frame_times(name, kind="v"):
-    query = f"-of json -select_streams {kind}:0 -show_entries frame=best_effort_timestamp_time {name}"
-    return [float(frame["best_effort_timestamp_time"]) for frame in json.loads(run_tool("ffprobe", query))["frames"]]
+    frames = probe(name, f"-select_streams {kind}:0 -show_entries frame=best_effort_timestamp_time")["frames"]
+    return [float(frame["best_effort_timestamp_time"]) for frame in frames]
+
+
+def frame_numbers(name):
+    """Of video that was made by `numbered`."""
+    data = ffmpeg(f"-i {name} -fps_mode passthrough -enc_time_base 1/90000 -vf crop=2:2 -f rawvideo -")
+    return [round((y - 32) / 12) + 16 * round((cb - 32) / 12) for y, cb in zip(data[::6], data[4::6], strict=True)]
+
+
+def cues(name):
+    text = ffmpeg(f"-copyts -i {name} -map 0:s:0 -c:s text -f srt -").decode().replace("\r", "")
+    found = re.findall(r":(\d+),(\d+) --> .*?:(\d+),(\d+)\n(.*?)\n\n", text, re.DOTALL)
+    return [(float(f"{a}.{b}"), float(f"{c}.{d}"), words) for a, b, c, d, words in found]
 
 
 def packet_hashes(name):
@@ -70,10 +114,11 @@ class ProgramTest(unittest.TestCase):
         self.addCleanup(os.chdir, Path.cwd())
         os.chdir(folder)
 
-    def transcode(self, source, output="out.mp4", *options):
-        options = options or ("--crf", "12")
-        done = subprocess.run(command("--json", "--overwrite", *options, "--", source, output), capture_output=True)
-        self.assertEqual(done.returncode, 0, done.stderr)
+    def transcode(self, source, output="out.mp4", *options, status=0, **popen_options):
+        options = options or (() if ENCODER == "copy" else ("--crf", "12"))
+        words = command("--json", "--overwrite", *options, "--", source, output)
+        done = subprocess.run(words, capture_output=True, timeout=600, **popen_options)
+        self.assertEqual(done.returncode, status, done.stderr)
         return json.loads(done.stdout)
 
     def assert_refused(self, words, status, *parts, **popen_options):

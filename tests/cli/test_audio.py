@@ -1,9 +1,4 @@
-from support import H264, ProgramTest, beep_time, ffmpeg, frame_times, packet_hashes, picture, streams
-
-
-def beep(rate=48000):
-    """Two seconds of sound, with a tone from 1.2 s on."""
-    return f"-f lavfi -i aevalsrc=0.5*sin(2*PI*800*t)*gte(t\\,1.2):s={rate}:d=2"
+from support import H264, ProgramTest, beep, beep_time, ffmpeg, frame_times, packet_hashes, picture, streams
 
 
 class Audio(ProgramTest):

@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from support import H264, ProgramTest, command, ffmpeg, frame_times, picture
+from support import H264, ProgramTest, command, ffmpeg, frame_times, picture, probe
 
 
 class Failures(ProgramTest):
@@ -82,10 +82,21 @@ class Failures(ProgramTest):
         ffmpeg("-i in.mp4 -c copy in.mkv")
         for name in ("in.mp4", "in.mkv"):
             os.truncate(name, len(self.video) * 2 // 3)
-            report = self.transcode(name)
+            report = self.transcode(name, status=3)
             self.assertTrue(report["damaged"])
             self.assertIn("damaged near", report["warnings"][0])
             self.assertTrue(20 <= report["frames"] < 50, report["frames"])
+
+    def test_damage_inside_a_frame_is_noticed_and_placed(self):
+        hevc = "-c:v libx265 -preset ultrafast -crf 10 -x265-params log-level=error"
+        for options in (f"{H264} -bf 0", H264, "-c:v mpeg4 -q:v 2", hevc):
+            with self.subTest(options):
+                ffmpeg(f"-y {picture(4)} {options} -g 25 in.mp4")
+                packet = probe("in.mp4", "-show_packets")["packets"][50]
+                with Path("in.mp4").open("r+b") as file:
+                    file.seek(int(packet["pos"]) + 6)
+                    file.write(b"\xff" * (int(packet["size"]) // 2))
+                self.assertRegex(self.transcode("in.mp4", status=3)["warnings"][0], r"damaged near (1\.9|2\.\d) s")
 
     def test_bad_reception_does_not_stop_the_job(self):
         tracks = "-map 0 -map 1 -map 1 -map 1 -c:a:0 aac -c:a:1 eac3 -c:a:2 ac3"
@@ -95,30 +106,34 @@ class Failures(ProgramTest):
             data[chance.randrange(len(data) // 4, len(data))] = chance.randrange(256)
         Path("in.ts").write_bytes(data)
         for output in ("out.mp4", "out.mkv"):
-            report = self.transcode("in.ts", output)
+            report = self.transcode("in.ts", output, status=3)
             self.assertTrue(report["damaged"])
             self.assertGreater(report["frames"], 70)
 
+    def interrupt(self, number):
+        """Sends a signal to a job whose input has stalled, and waits for its end with the pipe still open."""
+        with subprocess.Popen(
+            command("-", "out.mp4", "--overwrite"),
+            stdin=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process:
+            process.stdin.write(ffmpeg(f"{picture(30)} {H264} -f matroska -")[:-1000])
+            process.stdin.flush()
+            self.wait_until(lambda: any(Path().glob(".warp264-*")))
+            process.send_signal(number)
+            self.assertEqual(process.wait(120), -number)
+
     def test_a_signal_leaves_no_file(self):
-        stream = ffmpeg(f"{picture(30)} {H264} -f matroska -")
-        os.mkfifo("endless")
         before = self.snapshot()
         for number in (signal.SIGINT, signal.SIGTERM):
-            with (
-                subprocess.Popen(
-                    command("endless", "out.mp4"),
-                    stderr=subprocess.DEVNULL,
-                    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-                ) as process,
-                Path("endless").open("wb") as pipe,
-            ):
-                pipe.write(stream[:-1000])
-                pipe.flush()
-                self.wait_until(lambda: any(Path().glob(".warp264-*")))
-                process.send_signal(number)
-                self.wait_until(lambda: not any(Path().glob(".warp264-*")))
-            self.assertEqual(process.returncode, -number)
+            self.interrupt(number)
             self.assertEqual(self.snapshot(), before)
+
+    def test_being_killed_leaves_the_old_output(self):
+        Path("out.mp4").write_text("precious")
+        self.interrupt(signal.SIGKILL)
+        self.assertEqual(Path("out.mp4").read_text(), "precious")
 
     def wait_until(self, condition):
         deadline = time.monotonic() + 60

@@ -33,6 +33,16 @@ class Options(ProgramTest):
             "--device cuda:-1": "cuda:N",
             "--encoder x265": "warp, x264, nvenc, qsv",
             "--encoder qsv --tune psnr": "warp and x264",
+            "--format avi": "mp4, mkv, ts, h264",
+            "--start=-1": "1:30.5",
+            "--start 1:60": "1:30.5",
+            "--end inf": "10000000",
+            "--end nan": "10000000",
+            "--start 2 --end 0:02": "later than start",
+            "--gpu-memory 1": "256M to 1024G",
+            "--gpu-memory 10M": "256M to 1024G",
+            "--encoder copy --crf 20": "takes no crf",
+            "--encoder copy --start 1": "copy cannot",
             "--colour": "--colour",
         }
         for words, hint in mistakes.items():
@@ -40,6 +50,7 @@ class Options(ProgramTest):
                 self.assert_refused([WARP264, "in.mp4", "out.mp4", *words.split()], 2, hint)
         self.assert_refused([WARP264, "in.mp4"], 2, "OUT")
         self.assert_refused([WARP264, "in.mp4", "out.avi"], 2, ".mkv")
+        self.assert_refused([WARP264, "in.mp4", "-", "--json"], 2, "standard output")
 
     def test_help_and_version(self):
         self.assertIn("--bitrate", self.succeed("--help").stdout)
@@ -62,6 +73,14 @@ class Options(ProgramTest):
             report = json.loads(self.succeed("--encoder", "warp", "--preset", preset, "--tune", tune, "--json").stdout)
             self.assertEqual((report["encoder"], report["device"], report["frames"]), ("warp", "cpu", 10))
             self.assertLessEqual({"decode", "mux"}, {stage["stage"] for stage in report["stages"]})
+
+    def test_the_memory_budget_changes_no_byte(self):
+        ffmpeg(f"-y {picture(12)} {H264} in.mp4")
+        outputs = set()
+        for budget in ((), ("--gpu-memory", "256M"), ("--gpu-memory", "1.5G")):
+            self.succeed("--encoder", "warp", *budget)
+            outputs.add(Path("out.mp4").read_bytes())
+        self.assertEqual(len(outputs), 1)
 
     def test_what_cannot_be_had_is_an_error(self):
         for option, value in (("--device", "cuda"), ("--device", "cuda:99"), ("--encoder", "nvenc")):
@@ -87,4 +106,4 @@ class Options(ProgramTest):
                 while b"left" not in screen and len(screen) < 50_000:
                     screen += os.read(ours, 1000)
         self.assertRegex(screen.decode(), r"\[#*\.*\] +\d+% \d+ frames, [\d.]+ fps, \d+:\d\d left")
-        self.assertEqual(process.returncode, 0)
+        self.assertEqual(process.returncode, 3)

@@ -100,9 +100,52 @@ class Picture(ProgramTest):
         self.assertEqual((report["width"], report["height"], report["frames"]), (96, 64, 20))
         self.assertLess(mean_error(shown("in.264", "scale=96:64"), shown("out.mp4")), 8)
 
-    def test_what_the_output_lacks_is_named(self):
-        Path("text.srt").write_text("1\n00:00:00,000 --> 00:00:00,200\nHello\n")
-        ffmpeg(f"{picture(0.2)} -i text.srt {H264} -flags +ildct -color_trc smpte2084 in.mkv")
-        warnings = " ".join(self.transcode("in.mkv")["warnings"])
-        for word in ("subtitle", "interlaced", "HDR"):
-            self.assertIn(word, warnings)
+    def test_a_change_of_shape_gets_black_bars(self):
+        first = ffmpeg(f"{picture(0.04)} {H264} -f h264 -")
+        changes = {("48x64", "1"): "scale=48:64,pad=96:64:24", ("96x64", "2"): "scale=96:32,pad=96:64:0:16"}
+        for (size, pixel_aspect), expected in changes.items():
+            ffmpeg(f"-y {picture(0.04, size)} -vf setsar={pixel_aspect} {H264} second.264")
+            Path("in.264").write_bytes(first + Path("second.264").read_bytes())
+            self.transcode("in.264")
+            self.assertLess(
+                mean_error(shown("second.264", f"{expected},format=yuv420p"), shown("out.mp4")[96 * 64 * 3 :]), 3
+            )
+
+    def test_a_change_of_levels_or_to_hdr_keeps_the_look(self):
+        def part(signal, filters, tags):
+            source = f"-f lavfi -i color=0x{signal}:64x64:d=0.04,format=rgb24"
+            return ffmpeg(f"{source} -vf scale={filters},format=yuv420p {tags} {H264} -f h264 -")
+
+        orange = bytes(ORANGE).hex()
+        parts = [
+            part(orange, "out_color_matrix=bt709", "-colorspace bt709 -color_trc bt709"),
+            part(orange, "out_color_matrix=bt601:out_range=pc", "-colorspace smpte170m -color_trc bt709 -color_range pc"),
+            part("616161", "out_color_matrix=bt2020", "-colorspace bt2020nc -color_trc smpte2084"),  # 26 cd/m2
+        ]
+        Path("in.264").write_bytes(b"".join(parts))
+        self.transcode("in.264")
+        frames = shown("out.mp4")
+        for n, colour in enumerate((ORANGE, ORANGE, (108, 108, 108))):
+            self.assertLess(mean_error(frames[n * 64 * 64 * 3 :][:3], colour), 3, n)
+
+    def test_interlace_is_removed_in_either_order_and_any_layout(self):
+        moving = "-f lavfi -i color=navy:96x64:r=50:d=0.4[a];color=orange:16x64:r=50[b];[a][b]overlay=x=4*n:shortest=1"
+        ffmpeg(f"{moving} -vf select=not(mod(n\\,2)) -fps_mode passthrough -c:v ffv1 truth.mkv")
+        for order, top, layout in (("top", 1, "yuv420p"), ("bottom", 0, "yuv420p"), ("top", 1, "yuv422p10")):
+            with self.subTest(order=order, layout=layout):
+                weave = f"-vf format={layout},tinterlace=interleave_{order} -flags +ildct -top {top}"
+                ffmpeg(f"-y {moving} {weave} {H264} in.mkv")
+                self.transcode("in.mkv")
+                self.assertEqual(streams("out.mp4")[0]["field_order"], "progressive")
+                self.assertLess(mean_error(shown("truth.mkv"), shown("out.mp4")), 2)
+
+    def test_hdr_looks_the_same_from_every_layout(self):
+        tags = "-color_trc arib-std-b67 -color_primaries bt2020 -colorspace bt2020nc"
+        looks = []
+        for layout in ("yuv420p10", "yuv420p", "yuv422p10", "yuv444p12"):
+            ffmpeg(f"-y -f lavfi -i color=0xa08060:64x64:d=0.04 -pix_fmt {layout} {tags} -c:v ffv1 in.mkv")
+            self.transcode("in.mkv")
+            self.assertEqual(streams("out.mp4")[0]["color_transfer"], "bt709")
+            looks.append(shown("out.mp4"))
+        self.assertLess(max(mean_error(looks[0], look) for look in looks), 2)
+        self.assertGreater(mean_error(looks[0], shown("in.mkv")), 8)

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "../core/round_trip.hpp"
 #include "encoder/encoder.hpp"
 #include "media/clip.hpp"
-#include "media/input.hpp"
-#include "media/video_source.hpp"
+#include "reader.hpp"
 
 namespace warp264::media {
 namespace {
@@ -20,37 +20,6 @@ using Bytes = std::vector<uint8_t>;
 size_t setting(const char* variable, size_t otherwise) {
     const char* text = std::getenv(variable);
     return text != nullptr ? std::stoul(text) : otherwise;
-}
-
-struct Reader {
-    Reader(const fs::path& path, compute::Device& device, bool on_device)
-        : input(path, warnings),
-          source(
-              input.tracks()[video_track], [this] { return input.read_video(); }, device, {.on_device = on_device},
-              warnings) {}
-
-    Warnings warnings;
-    Input input;
-    VideoSource source;
-};
-
-// The picture as packed I420, wherever it is. On the GPU, it is read in the order of its producer, as the encoder does.
-Bytes samples_of(const Frame& frame, const h264::VideoFormat& format, compute::Stream& host_stream) {
-    const picture::View view = frame.view();
-    compute::Stream& stream = view.on_device ? *frame.producer : host_stream;
-    const size_t width = format.width, height = format.height, luma = width * height;
-    Bytes packed(luma * 3 / 2), pairs(luma / 2);
-    stream.copy_rows(packed.data(), width, view.planes[0], view.pitches[0], width, height);
-    if (view.layout == picture::View::Layout::i420) {
-        for (const int plane : {1, 2})
-            stream.copy_rows(&packed[luma + (plane - 1) * luma / 4], width / 2, view.planes[plane], view.pitches[plane],
-                             width / 2, height / 2);
-        return packed;
-    }
-    stream.copy_rows(pairs.data(), width, view.planes[1], view.pitches[1], width, height / 2);
-    stream.wait();
-    for (size_t i = 0; i < pairs.size(); ++i) packed[luma + i % 2 * luma / 4 + i / 2] = pairs[i];
-    return packed;
 }
 
 class Recorder {
@@ -86,7 +55,7 @@ Bytes encode(const Clip& clip, compute::Device& device) {
 }
 
 Bytes decode_and_encode(const fs::path& path, size_t frames, compute::Device& device) {
-    Reader reader(path, device, true);
+    Reader reader(path, device);
     Recorder recorder(device, reader.source.format());
     for (size_t frame = 0; frame < frames; ++frame) recorder.send(reader.source.next().value());
     return recorder.finish();
@@ -95,11 +64,7 @@ Bytes decode_and_encode(const fs::path& path, size_t frames, compute::Device& de
 class GpuClips : public testing::Test {
 protected:
     void SetUp() override {
-        try {
-            gpu = compute::open_cuda(0);
-        } catch (const std::runtime_error& error) {
-            GTEST_SKIP() << "no GPU: " << error.what();
-        }
+        if (!gpu) GTEST_SKIP() << "no GPU";
         const char* folder = std::getenv("WARP264_CLIPS");
         if (folder == nullptr) GTEST_SKIP() << "WARP264_CLIPS does not name a folder of clips";
         for (const auto& entry : fs::directory_iterator(folder))
@@ -109,27 +74,25 @@ protected:
     }
 
     // Returns whether NVDEC did the work.
-    bool compare_decoders(const fs::path& path, bool on_device) {
-        Reader expected(path, *cpu, false), actual(path, *gpu, on_device);
-        const auto stream = cpu->make_stream();
+    bool compare_decoders(const fs::path& path) {
+        Reader expected(path, *cpu, true), actual(path, *gpu, true);
         int frames = 0, different = 0, on_gpu = 0;
         while (const auto want = expected.source.next()) {
             const auto got = actual.source.next();
             if (!got) throw std::runtime_error(fmt::format("the GPU's decoder ended after {} frames", frames));
             EXPECT_EQ(got->time.pts, want->time.pts);
-            different += samples_of(*got, actual.source.format(), *stream) !=
-                         samples_of(*want, expected.source.format(), *stream);
+            different += samples_of(*got, actual.source.format()) != samples_of(*want, expected.source.format());
             on_gpu += got->view().on_device;
             ++frames;
         }
         EXPECT_FALSE(actual.source.next().has_value());
         EXPECT_EQ(different, 0);
         fmt::print("{}: {} decoded {} frames, {} stayed on the GPU, {} differ\n", path.filename().string(),
-                   actual.source.uses_nvdec() ? "NVDEC" : "the CPU", frames, on_gpu, different);
-        return actual.source.uses_nvdec();
+                   actual.source.decoder_name(), frames, on_gpu, different);
+        return actual.source.decoder_name() == "nvdec";
     }
 
-    std::unique_ptr<compute::Device> gpu;
+    std::unique_ptr<compute::Device> gpu = test::gpu_if_any();
     std::unique_ptr<compute::Device> cpu = compute::open_cpu();
     std::vector<fs::path> clips;
 };
@@ -138,7 +101,7 @@ TEST_F(GpuClips, NvdecGivesThePicturesOfTheCpuDecoder) {
     int decoded_by_nvdec = 0;
     for (const fs::path& path : clips) {
         SCOPED_TRACE(path);
-        for (const bool on_device : {true, false}) decoded_by_nvdec += compare_decoders(path, on_device);
+        decoded_by_nvdec += compare_decoders(path);
     }
     EXPECT_GT(decoded_by_nvdec, 0);
 }

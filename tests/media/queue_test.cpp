@@ -1,10 +1,10 @@
-#include "job/queue.hpp"
+#include "compute/queue.hpp"
 
 #include <gtest/gtest.h>
 
 #include <future>
 
-namespace warp264::job {
+namespace warp264::compute {
 namespace {
 
 TEST(Queue, DeliversEverythingFromTwoProducersInOrder) {
@@ -33,4 +33,4 @@ TEST(Queue, CancelFreesThoseWhoWait) {
 }
 
 }  // namespace
-}  // namespace warp264::job
+}  // namespace warp264::compute

@@ -1,0 +1,81 @@
+// Stands in for NVIDIA's driver under libavcodec. Its "GPU memory" is the host's, and every picture that it decodes is
+// one flat grey. It refuses pictures narrower than 48, as NVDEC does, and fails from the picture FAKE_NVDEC_FAILS_AT
+// on.
+#include <ffnvcodec/dynlink_cuda.h>
+#include <ffnvcodec/dynlink_nvcuvid.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+namespace {
+
+struct Decoder {
+    std::vector<uint8_t> surface;
+    unsigned pitch;
+    long pictures_left;
+};
+
+constexpr int success = 0, launch_failure = 719;
+
+}  // namespace
+
+extern "C" {
+
+int cuvidGetDecoderCaps(CUVIDDECODECAPS* caps) {
+    caps->bIsSupported = 1;
+    caps->nMinWidth = 48;
+    caps->nMaxWidth = caps->nMaxHeight = 4096;
+    caps->nMaxMBCount = 65536;
+    caps->nOutputFormatMask = 15;
+    return success;
+}
+
+int cuvidCreateDecoder(Decoder** decoder, const CUVIDDECODECREATEINFO* request) {
+    const auto pitch = static_cast<unsigned>(request->ulTargetWidth * (request->bitDepthMinus8 > 0 ? 2 : 1));
+    const char* fails_at = std::getenv("FAKE_NVDEC_FAILS_AT");
+    *decoder = new Decoder{std::vector<uint8_t>(pitch * request->ulTargetHeight * 2, 128), pitch,
+                           fails_at != nullptr ? std::atol(fails_at) : INT32_MAX};
+    return success;
+}
+
+int cuvidDestroyDecoder(Decoder* decoder) {
+    delete decoder;
+    return success;
+}
+
+int cuvidDecodePicture(Decoder* decoder, void* /*picture*/) {
+    return --decoder->pictures_left < 0 ? launch_failure : success;
+}
+
+int cuvidMapVideoFrame64(Decoder* decoder, int /*index*/, uint8_t** surface, unsigned* pitch, void* /*options*/) {
+    *surface = decoder->surface.data();
+    *pitch = decoder->pitch;
+    return success;
+}
+
+int cuDeviceGetAttribute(int* value, int /*attribute*/, int /*device*/) {
+    *value = 32;
+    return success;
+}
+
+int cuMemAlloc_v2(void** memory, size_t bytes) {
+    *memory = std::malloc(bytes);
+    return success;
+}
+
+int cuMemFree_v2(void* memory) {
+    std::free(memory);
+    return success;
+}
+
+int cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D* copy, void* /*stream*/) {
+    auto* to = static_cast<char*>(copy->dstHost != nullptr ? copy->dstHost : reinterpret_cast<void*>(copy->dstDevice));
+    const auto* from = reinterpret_cast<const char*>(copy->srcDevice);
+    for (size_t row = 0; row < copy->Height; ++row)
+        std::memcpy(to + (copy->dstY + row) * copy->dstPitch, from + (copy->srcY + row) * copy->srcPitch,
+                    copy->WidthInBytes);
+    return success;
+}
+}

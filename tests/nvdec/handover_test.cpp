@@ -1,0 +1,88 @@
+// What NVDEC refuses or fails at must go to the CPU with no frame lost, repeated or moved.
+#include <algorithm>
+
+#include "../media/reader.hpp"
+#include "../media/scratch.hpp"
+#include "../media/wrapped_cpu.hpp"
+
+namespace warp264::media {
+namespace {
+
+// It passes for a GPU, while its streams and kernels are the CPU's.
+class FakeGpu final : public test::WrappedCpu {
+public:
+    [[nodiscard]] void* cuda_context() const override { return const_cast<FakeGpu*>(this); }
+};
+
+class Handover : public test::InScratchFolder {
+protected:
+    ~Handover() override { unsetenv("FAKE_NVDEC_FAILS_AT"); }
+
+    // Returns how many frames came from NVDEC. All later ones must be the CPU's.
+    static int count_from_nvdec(const char* name, const std::string& decoder_name) {
+        FakeGpu gpu;
+        const auto cpu = compute::open_cpu(1);
+        Reader expected(name, *cpu), actual(name, gpu);
+        int frames = 0, from_nvdec = 0;
+        for (; const auto want = expected.source.next(); ++frames) {
+            const auto got = actual.source.next();
+            if (!got) throw std::runtime_error(fmt::format("only {} frames of {} came", frames, name));
+            EXPECT_EQ(got->time.pts, want->time.pts);
+            const auto samples = samples_of(*got, actual.source.format());
+            const bool is_grey = std::ranges::all_of(samples, [](int sample) { return sample / 2 == 64; });
+            if (is_grey && got->pixels.on_device && from_nvdec == frames)
+                ++from_nvdec;
+            else
+                EXPECT_TRUE(samples == samples_of(*want, expected.source.format())) << "frame " << frames;
+        }
+        EXPECT_FALSE(actual.source.next().has_value());
+        EXPECT_EQ(actual.source.decoder_name(), decoder_name);
+        EXPECT_FALSE(actual.warnings.damaged());
+        return from_nvdec;
+    }
+
+    static void make(std::string_view size, std::string_view options) {
+        ffmpeg(fmt::format("-f lavfi -i testsrc2=s={}:d=1.6 -g 12 {}", size, options));
+    }
+
+    const std::string hevc = "-c:v libx265 -preset ultrafast -x265-params log-level=error:open-gop=1 ";
+};
+
+TEST_F(Handover, NoneIsNeededForTenBitsInterlaceOrMargins) {
+    make("96x64", hevc + "-pix_fmt yuv420p10 deep.mp4");
+    make("96x64", "-flags +ildct -top 1 interlaced.mp4");
+    make("96x64", "-bsf:v h264_metadata=crop_left=6:crop_top=2 margins.264");
+    for (const char* name : {"deep.mp4", "interlaced.mp4", "margins.264"})
+        EXPECT_EQ(count_from_nvdec(name, "nvdec"), 40) << name;
+}
+
+TEST_F(Handover, ComesAtTheStartForASizeThatIsRefused) {
+    make("32x64", "in.mp4");
+    EXPECT_EQ(count_from_nvdec("in.mp4", "cpu"), 0);
+}
+
+TEST_F(Handover, ComesInMidStreamForAFormatThatIsRefused) {
+    make("96x64", "a.264");
+    for (const auto& [size, options] : {std::pair("32x64", "b.264"), std::pair("96x64", "-pix_fmt yuv444p b.264")}) {
+        make(size, options);
+        ASSERT_EQ(std::system("cat a.264 b.264 a.264 > in.264"), 0);
+        EXPECT_NEAR(count_from_nvdec("in.264", "nvdec+cpu"), 36, 4);
+    }
+}
+
+TEST_F(Handover, ComesAfterAFailureAtAnyPicture) {
+    make("96x64", "closed.mp4");
+    make("96x64", "-x264-params open-gop=1:b-adapt=0:bframes=4 open.264");
+    make("96x64", "-bf 0 -intra-refresh 1 refresh.mkv");
+    make("96x64", hevc + "open.mkv");
+    make("96x64", "-c:v libvpx-vp9 -deadline realtime vp9.webm");
+    for (const char* name : {"closed.mp4", "open.264", "refresh.mkv", "open.mkv", "vp9.webm"})
+        for (int good_pictures = 9; good_pictures < 40; ++good_pictures) {
+            SCOPED_TRACE(fmt::format("{}, after {}", name, good_pictures));
+            setenv("FAKE_NVDEC_FAILS_AT", std::to_string(good_pictures).c_str(), 1);
+            ASSERT_NEAR(count_from_nvdec(name, "nvdec+cpu"), good_pictures - 4, 4);
+        }
+}
+
+}  // namespace
+}  // namespace warp264::media
