@@ -119,7 +119,9 @@ class Picture(ProgramTest):
         orange = bytes(ORANGE).hex()
         parts = [
             part(orange, "out_color_matrix=bt709", "-colorspace bt709 -color_trc bt709"),
-            part(orange, "out_color_matrix=bt601:out_range=pc", "-colorspace smpte170m -color_trc bt709 -color_range pc"),
+            part(
+                orange, "out_color_matrix=bt601:out_range=pc", "-colorspace smpte170m -color_trc bt709 -color_range pc"
+            ),
             part("616161", "out_color_matrix=bt2020", "-colorspace bt2020nc -color_trc smpte2084"),  # 26 cd/m2
         ]
         Path("in.264").write_bytes(b"".join(parts))
