@@ -21,6 +21,7 @@ add_library(warp264_media STATIC
     src/media/replay_buffer.cpp
     src/media/scaler.cpp
     src/media/side_data.cpp
+    src/media/size_forecast.cpp
     src/media/subtitles.cpp
     src/media/text_subtitles.cpp
     src/media/timeline.cpp
@@ -35,7 +36,9 @@ add_library(warp264_job STATIC
     src/job/engine.cpp
     src/job/options.cpp
     src/job/output_file.cpp
+    src/job/pass_planner.cpp
     src/job/pipeline.cpp
+    src/job/size_budget.cpp
     src/job/transcode.cpp)
 target_link_libraries(warp264_job PUBLIC warp264_media Threads::Threads)
 

@@ -21,9 +21,6 @@ void add_options(CLI::App& app, job::Options& options) {
                "The file to write (.mp4, .m4v, .mkv, .ts, .h264), or - for standard output");
     app.get_option("IN")->required();
     app.get_option("OUT")->required();
-    add_parsed(app, "--crf", "N", options.crf, job::parse_crf, "Constant quality, from 1 (best) to 51; default 23");
-    add_parsed(app, "--bitrate", "RATE", options.bitrate, job::parse_bitrate,
-               "Average bits a second of the video, such as 800k or 4M, in place of --crf");
     add_parsed(app, "--preset", "NAME", options.preset, job::parse_preset, "fast, medium (default) or slow");
     add_parsed(app, "--tune", "NAME", options.tune, job::parse_tune, "visual (default), psnr or ssim");
     add_parsed(app, "--device", "NAME", options.device, job::parse_device,
@@ -32,6 +29,29 @@ void add_options(CLI::App& app, job::Options& options) {
                "warp, x264, nvenc, qsv or copy; default: warp on a GPU, else x264");
     add_parsed(app, "--gpu-memory", "SIZE", options.gpu_memory, job::parse_gpu_memory,
                "The most to use, such as 1G or 800M; default: by what is free");
+}
+
+void add_rate_options(CLI::App& app, job::Options& options) {
+    add_parsed(app, "--crf", "N", options.crf, job::parse_crf, "Constant quality, from 1 (best) to 51; default 23");
+    add_parsed(app, "--bitrate", "RATE", options.bitrate, std::bind_front(job::parse_bits, "bitrate"),
+               "Average bits a second of the video, such as 800k or 4M, in place of --crf");
+    add_parsed(app, "--size", "BYTES", options.size, job::parse_size,
+               "The most that the whole file may take, such as 700M or 4.7G, in place of --crf");
+    add_parsed(app, "--maxrate", "RATE", options.max_bitrate, std::bind_front(job::parse_bits, "maxrate"),
+               "Bits a second at which a player's buffer fills; needs --bufsize");
+    add_parsed(app, "--bufsize", "BITS", options.buffer_bits, std::bind_front(job::parse_bits, "bufsize"),
+               "The size of that buffer, such as 8M");
+    app.add_flag("--cbr", options.constant_bitrate, "Keep --bitrate constant, with filler where needed");
+}
+
+void add_stream_options(CLI::App& app, job::Options& options) {
+    add_parsed(app, "--keyint", "N", options.keyframe_interval, std::bind_front(job::parse_frames, "keyint"),
+               "The most frames from one keyframe to the next; default 250");
+    add_parsed(app, "--bframes", "N", options.b_frames, std::bind_front(job::parse_frames, "bframes"),
+               "The most B-frames in a row, from 0 to 7");
+    add_parsed(app, "--profile", "NAME", options.profile, job::parse_profile, "baseline, main or high (default)");
+    add_parsed(app, "--level", "N", options.level, job::parse_level,
+               "From 1 to 6.2, such as 4.1; default: the lowest that suits the video");
 }
 
 void add_content_options(CLI::App& app, job::Options& options) {
@@ -57,6 +77,8 @@ std::optional<job::Options> parse_arguments(int argc, const char* const* argv, b
     app.add_flag("--json", json, "Print the result as JSON on standard output");
     job::Options options;
     add_options(app, options);
+    add_rate_options(app, options);
+    add_stream_options(app, options);
     add_content_options(app, options);
     try {
         app.parse(argc, argv);

@@ -27,6 +27,7 @@ std::string report_json(const job::Options& options, const job::Report& report) 
         {"frames", report.frames},
         {"duration", report.duration},
         {"bytes", report.bytes},
+        {"passes", report.passes},
         {"seconds", report.seconds},
         {"fps", report.fps()},
         {"stages", stages},

@@ -60,17 +60,19 @@ std::string progress_line(const job::Progress& progress, int columns) {
     if (progress.fraction) {
         const double done = *progress.fraction;
         if (done > 1e-6) line += fmt::format(", {} left", clock_time(progress.seconds * (1 - done) / done));
-        const int width = std::clamp(columns - 52, 4, 40);
+        const int width = std::clamp(columns - (progress.pass > 1 ? 59 : 52), 4, 40);
         const std::string bar(static_cast<size_t>(done * width), '#');
         line = fmt::format("[{:.<{}}] {:3}% {}", bar, width, static_cast<int>(100 * done), line);
     }
+    if (progress.pass > 1) line = fmt::format("pass {} {}", progress.pass, line);
     return line.substr(0, columns - 1);  // A line that wraps cannot be drawn over.
 }
 
 std::string summary_line(const job::Options& options, const job::Report& report) {
-    return fmt::format("{}: decoder {}, encoder {}, device {} ({}), {} frames at {}, {}", job::output_name(options),
+    const std::string passes = report.passes > 1 ? fmt::format(" in {} passes", report.passes) : "";
+    return fmt::format("{}: decoder {}, encoder {}, device {} ({}), {} frames{} at {}, {}", job::output_name(options),
                        report.decoder, job::name_of(report.encoder), report.device, report.device_name, report.frames,
-                       speed(report.fps()), file_size(report.bytes));
+                       passes, speed(report.fps()), file_size(report.bytes));
 }
 
 }  // namespace warp264::cli

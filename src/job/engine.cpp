@@ -2,6 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
+#include "encoder/sequence.hpp"
+#include "h264/level.hpp"
+
 namespace warp264::job {
 namespace {
 
@@ -33,6 +39,40 @@ int64_t encoder_share(int64_t budget, const media::VideoSource& source) {
     return budget - source.device_bytes();
 }
 
+double bitrate_for(double video_bytes, const encoder::Settings& settings) {
+    if (settings.expected_frames == 0) throw std::runtime_error("its length is unknown, which --size needs");
+    return 8 * video_bytes / (double(settings.expected_frames) * settings.frame_seconds());
+}
+
+// A bitrate that we work out must stay within the limits that the user named; one that the user named is checked.
+int64_t aimed_bitrate(const Aim& aim, const encoder::Settings& settings) {
+    constexpr double least = 1000;
+    const auto level =
+        std::ranges::find(h264::levels(), settings.level.value_or(h264::levels().back().idc), &h264::Level::idc);
+    const int64_t named = settings.bitrate.value_or(0);
+    const int64_t most = std::max(settings.max_bitrate.value_or(level->max_bitrate(settings.profile)), named);
+    const double bitrate = aim.video_bytes ? bitrate_for(*aim.video_bytes, settings) : double(named);
+    return std::llround(std::clamp(aim.correction * bitrate, least, double(most)));
+}
+
+// Throws if the settings name a level that cannot hold the video.
+int level_for(const encoder::Settings& settings) {
+    const encoder::Effort effort = encoder::effort_for(settings.preset, settings.tune);
+    const encoder::GopPlanner planner(settings.most_b_frames(), effort.references);
+    return encoder::choose_sequence(settings, effort, planner).level.idc;
+}
+
+// A level that just holds the average has no room for a burst that should take most of the bits.
+int level_with_headroom(const encoder::Settings& settings) {
+    constexpr int headroom = 8;
+    constexpr int plays_everywhere = 41;
+    const int usual = level_for(settings);
+    const auto roomy = std::ranges::find_if(h264::levels(), [&](const h264::Level& level) {
+        return level.idc == plays_everywhere || level.max_bitrate(settings.profile) / headroom >= settings.bitrate;
+    });
+    return std::max(usual, roomy->idc);
+}
+
 }  // namespace
 
 Engine choose_engine(const Options& options) {
@@ -40,13 +80,20 @@ Engine choose_engine(const Options& options) {
     return options.encoder.value_or(EncoderKind::warp) == EncoderKind::warp ? on_gpu_if_any(options) : on_cpu(options);
 }
 
-std::unique_ptr<media::VideoEncoder> open_encoder(const Engine& engine, const Options& options,
+std::unique_ptr<media::VideoEncoder> open_encoder(const Engine& engine, const Options& options, const Aim& aim,
                                                   const media::VideoSource& source, media::PacketSink sink) {
     encoder::Settings settings = settings_for(options, source.format());
     settings.time_base = source.time_base();
     settings.expected_frames = source.expected_frames();
+    if (options.bitrate || options.size) settings.bitrate = aimed_bitrate(aim, settings);
+    settings.survey = aim.survey;
     if (options.gpu_memory) settings.memory_budget = encoder_share(*options.gpu_memory, source);
-    if (engine.encoder == EncoderKind::warp) return media::open_warp_encoder(*engine.device, settings, std::move(sink));
+    if (engine.encoder == EncoderKind::warp) {
+        if (aim.has_fallen_short && !settings.level && !settings.max_bitrate)
+            settings.level = level_with_headroom(settings);
+        return media::open_warp_encoder(*engine.device, settings, std::move(sink));
+    }
+    if (settings.level) settings.level = level_for(settings);  // The libraries would declare it and break it.
     const auto library = engine.encoder == EncoderKind::nvenc ? media::Library::nvenc
                          : engine.encoder == EncoderKind::qsv ? media::Library::qsv
                                                               : media::Library::x264;

@@ -4,6 +4,7 @@
 
 #include "compute/device.hpp"
 #include "job/options.hpp"
+#include "job/pass_planner.hpp"
 #include "media/video_encoder.hpp"
 #include "media/video_source.hpp"
 
@@ -19,7 +20,7 @@ struct Engine {
 // Throws if the device that the options name cannot be had.
 Engine choose_engine(const Options& options);
 
-std::unique_ptr<media::VideoEncoder> open_encoder(const Engine& engine, const Options& options,
+std::unique_ptr<media::VideoEncoder> open_encoder(const Engine& engine, const Options& options, const Aim& aim,
                                                   const media::VideoSource& source, media::PacketSink sink);
 
 }  // namespace warp264::job

@@ -8,7 +8,9 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <vector>
 
+#include "h264/level.hpp"
 #include "media/byte_stream.hpp"
 
 namespace warp264::job {
@@ -20,7 +22,11 @@ constexpr std::array<std::string_view, 3> tune_names{"visual", "psnr", "ssim"};
 constexpr std::array<std::string_view, 5> encoder_names{"warp", "x264", "nvenc", "qsv", "copy"};
 constexpr std::array<std::string_view, 4> format_names{"mp4", "mkv", "ts", "h264"};
 
-constexpr double latest_time = 1e7;  // seconds
+constexpr std::array<std::string_view, 3> profile_names{"baseline", "main", "high"};
+constexpr std::array profiles{h264::Profile::baseline, h264::Profile::main, h264::Profile::high};
+
+constexpr double latest_time = 1e7;   // seconds
+constexpr int64_t least_size = 1000;  // bytes
 constexpr double mebibyte = 1 << 20;
 constexpr double least_gpu_memory = 256 * mebibyte;
 constexpr double most_gpu_memory = mebibyte * mebibyte;
@@ -42,6 +48,15 @@ std::optional<Number> parse_number(std::string_view text) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
     return number;
+}
+
+// A number with k, M or G for powers of 1000.
+std::optional<int64_t> parse_amount(std::string_view text) {
+    const bool is_kilo = text.ends_with('k') || text.ends_with('K');
+    const double unit = text.ends_with('G') ? 1e9 : text.ends_with('M') ? 1e6 : is_kilo ? 1e3 : 1;
+    const auto number = parse_number<double>(text.substr(0, text.size() - (unit > 1 ? 1 : 0)));
+    if (!number || !(std::abs(*number * unit) < 1e18)) return std::nullopt;
+    return std::llround(*number * unit);
 }
 
 // The encoder owns the valid ranges, and they hold whichever encoder runs.
@@ -66,10 +81,28 @@ void validate_gpu_memory(int64_t bytes) {
         refuse("gpu-memory", "from 256M to 1024G", fmt::format("{:g}M", size / mebibyte));
 }
 
+void validate_size(const Options& options) {
+    if (options.size < least_size) refuse("size", "1k or more", fmt::to_string(options.size.value_or(0)));
+    if (options.crf || options.bitrate) throw UsageError("size sets the bitrate, so it takes no crf or bitrate");
+    if (media::is_standard_stream(options.input) || media::is_standard_stream(options.output))
+        throw UsageError("size may take several passes, so the input and the output must be files, not pipes");
+}
+
+void validate_for_encoder(const Options& options) {
+    const bool fixed_function = options.encoder == EncoderKind::nvenc || options.encoder == EncoderKind::qsv;
+    if (fixed_function && options.tune != encoder::Tune::visual)
+        throw UsageError("tune works only with the encoders warp and x264");
+    if (options.encoder == EncoderKind::qsv && options.max_bitrate && !options.bitrate && !options.size)
+        throw UsageError("the encoder qsv takes maxrate only with bitrate or size");
+}
+
 void validate_copy(const Options& options) {
     const Options plain;
-    if (options.crf || options.bitrate || options.preset != plain.preset || options.tune != plain.tune)
-        throw UsageError("the encoder copy leaves the video as it is, so it takes no crf, bitrate, preset or tune");
+    const bool sets_rate = options.crf || options.bitrate || options.size || options.max_bitrate ||
+                           options.buffer_bits || options.constant_bitrate;
+    const bool sets_stream = options.keyframe_interval || options.b_frames || options.level || options.profile;
+    if (sets_rate || sets_stream || options.preset != plain.preset || options.tune != plain.tune)
+        throw UsageError("the encoder copy leaves the video as it is, so it takes no crf or other option of encoding");
     if (options.start || options.end)
         throw UsageError("start and end cut on the frame, which the encoder copy cannot do");
 }
@@ -83,11 +116,34 @@ double parse_crf(std::string_view text) {
     return *crf;
 }
 
-int64_t parse_bitrate(std::string_view text) {
-    const double unit = text.ends_with('M') ? 1e6 : text.ends_with('k') || text.ends_with('K') ? 1e3 : 1;
-    const auto number = parse_number<double>(text.substr(0, text.size() - (unit > 1 ? 1 : 0)));
-    if (!number || !(std::abs(*number * unit) < 1e18)) refuse("bitrate", "bits a second, such as 800k or 4M", text);
-    return std::llround(*number * unit);
+int64_t parse_bits(std::string_view option, std::string_view text) {
+    const auto bits = parse_amount(text);
+    if (!bits) refuse(option, "a number of bits, such as 800k or 4M", text);
+    return *bits;
+}
+
+int64_t parse_size(std::string_view text) {
+    const auto bytes = parse_amount(text);
+    if (!bytes) refuse("size", "a number of bytes, such as 700M or 4.7G", text);
+    return *bytes;
+}
+
+int parse_frames(std::string_view option, std::string_view text) {
+    const auto frames = parse_number<int>(text);
+    if (!frames) refuse(option, "a whole number of frames", text);
+    return *frames;
+}
+
+int parse_level(std::string_view text) {
+    for (const h264::Level& level : h264::levels())
+        if (parse_number<double>(text) == level.idc / 10.0) return level.idc;
+    std::vector<double> names;
+    for (const h264::Level& level : h264::levels()) names.push_back(level.idc / 10.0);
+    refuse("level", fmt::format("one of {:g}", fmt::join(names, ", ")), text);
+}
+
+h264::Profile parse_profile(std::string_view text) {
+    return profiles[parse_name<size_t>("profile", profile_names, text)];
 }
 
 encoder::Preset parse_preset(std::string_view text) {
@@ -166,6 +222,13 @@ encoder::Settings settings_for(const Options& options, const h264::VideoFormat& 
     settings.tune = options.tune;
     settings.crf = options.crf.value_or(settings.crf);
     settings.bitrate = options.bitrate;
+    settings.max_bitrate = options.max_bitrate;
+    settings.buffer_bits = options.buffer_bits;
+    settings.constant_bitrate = options.constant_bitrate;
+    settings.keyframe_interval = options.keyframe_interval.value_or(settings.keyframe_interval);
+    settings.b_frames = options.b_frames;
+    settings.level = options.level;
+    settings.profile = options.profile.value_or(settings.profile);
     return settings;
 }
 
@@ -177,9 +240,8 @@ void validate(const Options& options) {
     if (options.gpu_memory) validate_gpu_memory(*options.gpu_memory);
     if (options.encoder == EncoderKind::copy) validate_copy(options);
     if (options.crf && options.bitrate) throw UsageError("give either crf or bitrate, not both");
-    const bool fixed_function = options.encoder == EncoderKind::nvenc || options.encoder == EncoderKind::qsv;
-    if (fixed_function && options.tune != encoder::Tune::visual)
-        throw UsageError("tune works only with the encoders warp and x264");
+    if (options.size) validate_size(options);
+    validate_for_encoder(options);
     validate_settings(options);
 }
 

@@ -30,6 +30,14 @@ struct Options {
     std::optional<double> end;
     std::optional<double> crf;
     std::optional<int64_t> bitrate;  // of the video, in bits a second
+    std::optional<int64_t> size;     // of the whole file, in bytes
+    std::optional<int64_t> max_bitrate;
+    std::optional<int64_t> buffer_bits;
+    bool constant_bitrate = false;
+    std::optional<int> keyframe_interval;
+    std::optional<int> b_frames;
+    std::optional<int> level;  // 41 is level 4.1
+    std::optional<h264::Profile> profile;
     encoder::Preset preset = encoder::Preset::medium;
     encoder::Tune tune = encoder::Tune::visual;
     std::optional<DeviceChoice> device;
@@ -41,7 +49,11 @@ struct Options {
 
 // All of these throw UsageError, naming the option and what it accepts.
 double parse_crf(std::string_view text);
-int64_t parse_bitrate(std::string_view text);
+int64_t parse_bits(std::string_view option, std::string_view text);
+int64_t parse_size(std::string_view text);
+int parse_frames(std::string_view option, std::string_view text);
+int parse_level(std::string_view text);
+h264::Profile parse_profile(std::string_view text);
 encoder::Preset parse_preset(std::string_view text);
 encoder::Tune parse_tune(std::string_view text);
 DeviceChoice parse_device(std::string_view text);

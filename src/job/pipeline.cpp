@@ -66,6 +66,10 @@ Report Pipeline::run(std::stop_source halt) {
     return report_;
 }
 
+Outcome Pipeline::outcome() const {
+    return {parts_.muxer.bytes(), parts_.muxer.video_bytes(), parts_.muxer.video_length(), survey_};
+}
+
 void Pipeline::demux() {
     while (auto packet = excerpt_.read())
         (packet->track == media::video_track ? video_packets_ : other_packets_).push(std::move(*packet));
@@ -99,11 +103,13 @@ void Pipeline::transcode_video() {
         return media::VideoSource(parts_.video, packets, *parts_.engine.device, delivery, parts_.warnings);
     });
     const auto sink = [this](media::Packet packet) { mux_items_.push(std::move(packet)); };
-    const auto encoder = timed(opening_, [&] { return open_encoder(parts_.engine, parts_.options, source, sink); });
+    const auto encoder =
+        timed(opening_, [&] { return open_encoder(parts_.engine, parts_.options, parts_.aim, source, sink); });
     announce(describe_encoded(parts_.video, source, *encoder, delivery.upright), source.origin());
     encode(source, *encoder);
     mux_items_.close();
 
+    survey_ = encoder->survey();
     report_.decoder = source.decoder_name();
     report_.width = source.format().width;
     report_.height = source.format().height;

@@ -30,6 +30,7 @@ public:
     struct Parts {
         const Options& options;
         const Engine& engine;
+        const Aim& aim;
         media::Input& input;
         const media::Track& video;
         media::Muxer& muxer;
@@ -41,6 +42,9 @@ public:
 
     // A request on `halt` stops all stages, and a stage that fails makes one. Throws the first failure.
     Report run(std::stop_source halt);
+
+    // After `run`.
+    [[nodiscard]] Outcome outcome() const;
 
 private:
     void demux();
@@ -65,6 +69,7 @@ private:
     compute::Queue<std::variant<media::Header, media::Packet>> mux_items_{256, 2};
 
     Report report_;  // The video stage fills it in.
+    std::shared_ptr<const encoder::Survey> survey_;
     compute::Stopwatch decoding_, opening_, feeding_, draining_, converting_, muxing_;
 };
 

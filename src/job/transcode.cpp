@@ -6,6 +6,7 @@
 #include "job/blame.hpp"
 #include "job/output_file.hpp"
 #include "job/pipeline.hpp"
+#include "job/size_budget.hpp"
 #include "media/frame_count.hpp"
 
 namespace warp264::job {
@@ -13,58 +14,70 @@ namespace {
 
 constexpr std::chrono::milliseconds poll_interval{100};
 
+bool can_read_again(const Options& options, const media::Input& input) {
+    return input.is_seekable() && !media::is_standard_stream(options.input);
+}
+
 // Meeting a bitrate takes the true number of frames and their true rate, which only some containers give.
 bool needs_count(const Options& options, const media::Input& input) {
-    if (options.encoder == EncoderKind::copy || !input.is_seekable() || media::is_standard_stream(options.input))
-        return false;
+    if (options.encoder == EncoderKind::copy || !can_read_again(options, input)) return false;
     constexpr int highest_likely_rate = 240;  // Beyond it, the "rate" is usually the tick of the container's clock.
     const media::Track& video = input.tracks()[media::video_track];
     const bool is_unlikely = video.frame_rate.numerator / video.frame_rate.denominator > highest_likely_rate;
     if (is_unlikely && !video.has_true_average_rate) return true;
-    return options.bitrate && (!video.has_true_average_rate || !cut_of(options).is_whole());
+    return (options.bitrate || options.size) && (!video.has_true_average_rate || !cut_of(options).is_whole());
 }
+
+// The files of one run through the video.
+struct Pass {
+    using Reaction = std::stop_callback<std::function<void()>>;
+
+    Pass(const Options& options, media::Warnings& warnings, const std::stop_token& stop)
+        : halting(stop, [this] { halt.request_stop(); }),
+          input(blaming(input_name(options), [&] { return media::Input(options.input, warnings, halt.get_token()); })),
+          output(blaming(output_name(options), [&] { return OutputFile(options); })),
+          removal(stop, [this] { output.remove(); }) {}
+
+    std::stop_source halt;  // of the stages, for any reason
+    Reaction halting;
+    media::Input input;
+    OutputFile output;
+    Reaction removal;  // at once, in case the user does not wait for the stages to stop
+    Report report;
+};
 
 // One thread runs it, while another may watch it and stop it.
 class Job {
 public:
-    Job(const Options& options, const EngineChooser& choose) : options_(options), choose_(choose) {}
+    Job(const Options& options, const EngineChooser& choose)
+        : options_(options), choose_(choose), warnings_(cut_of(options)) {}
 
     Report run() {
         // CUDA takes about 0.3 s to start, so the input is opened meanwhile.
         auto starting = std::async(std::launch::async, choose_, options_);
-        media::Warnings warnings(cut_of(options_));
-        media::Input input = reading([&] { return media::Input(options_.input, warnings, halt_.get_token()); });
-        OutputFile output = writing([&] { return OutputFile(options_); });
-        // At once, in case the user does not wait for the stages to stop.
-        const std::stop_callback remove_output(stop_.get_token(), [&] { output.remove(); });
-        media::Track video = input.tracks()[media::video_track];
-        if (needs_count(options_, input))
-            reading([&] { media::count_frames(options_.input, cut_of(options_), video, halt_.get_token()); });
+        open_pass();
+        const media::Track video = reading([&] { return describe_video(); });
+        PassPlanner planner = reading([&] { return plan_passes(); });
         const Engine engine = starting.get();
         notice_ = engine.notice;
         const double startup_seconds = seconds();
 
-        media::Muxer muxer =
-            writing([&] { return media::Muxer(output.path(), container_of(options_), halt_.get_token()); });
-        Report report = reading([&] {
-                            return Pipeline({options_, engine, input, video, muxer, warnings, gauges_});
-                        }).run(halt_);
-        writing([&] { output.commit(); });
+        const std::unique_ptr<Pass> best = run_passes(planner, engine, video);
+        writing([&] { best->output.commit(); });
 
+        Report report = best->report;
         report.encoder = engine.encoder;
         report.device = engine.device->id();
         report.device_name = engine.device->name();
         report.stages.insert(report.stages.begin(), {"start", startup_seconds});
-        report.warnings = warnings.texts();
-        report.damaged = warnings.damaged();
+        report.warnings = warnings_.texts();
+        report.damaged = warnings_.damaged();
+        report.passes = pass_;
         report.seconds = seconds();
         return report;
     }
 
-    void stop() {
-        stop_.request_stop();
-        halt_.request_stop();
-    }
+    void stop() { stop_.request_stop(); }
 
     [[nodiscard]] bool was_stopped() const { return stop_.stop_requested(); }
 
@@ -73,7 +86,8 @@ public:
         if (observer.on_notice && !notice_.empty()) observer.on_notice(std::exchange(notice_, {}));
         const double fraction = gauges_.fraction;
         if (observer.on_progress && !ended)
-            observer.on_progress({gauges_.frames, seconds(), fraction >= 0 ? std::optional(fraction) : std::nullopt});
+            observer.on_progress({gauges_.frames, seconds() - pass_start_,
+                                  fraction >= 0 ? std::optional(fraction) : std::nullopt, pass_});
     }
 
 private:
@@ -91,12 +105,58 @@ private:
 
     [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
+    void open_pass() { current_ = std::make_unique<Pass>(options_, warnings_, stop_.get_token()); }
+
+    [[nodiscard]] media::Track describe_video() const {
+        media::Track video = current_->input.tracks()[media::video_track];
+        if (needs_count(options_, current_->input))
+            media::count_frames(options_.input, cut_of(options_), video, stop_.get_token());
+        return video;
+    }
+
+    [[nodiscard]] PassPlanner plan_passes() const {
+        const bool can_repeat =
+            can_read_again(options_, current_->input) && !media::is_standard_stream(options_.output);
+        if (!options_.size) return {options_, can_repeat, std::nullopt};
+        if (!can_repeat) throw std::runtime_error("--size needs an input that can be read again, not a pipe");
+        const double room = room_for_video(options_, aimed_size(*options_.size), stop_.get_token());
+        return {options_, can_repeat, std::max(room, 1.0)};
+    }
+
+    Outcome run_pass(const Aim& aim, const Engine& engine, const media::Track& video) {
+        media::Muxer muxer = writing(
+            [&] { return media::Muxer(current_->output.path(), container_of(options_), current_->halt.get_token()); });
+        Pipeline pipeline = reading([&] {
+            return Pipeline({options_, engine, aim, current_->input, video, muxer, warnings_, gauges_});
+        });
+        current_->report = pipeline.run(current_->halt);
+        return pipeline.outcome();
+    }
+
+    std::unique_ptr<Pass> run_passes(PassPlanner& planner, const Engine& engine, const media::Track& video) {
+        std::unique_ptr<Pass> best;
+        while (true) {
+            const Outcome outcome = run_pass(planner.aim(), engine, video);
+            const PassPlanner::Verdict verdict = writing([&] { return planner.judge(outcome); });
+            if (verdict.keep) best = std::move(current_);
+            if (!verdict.repeat) return best;
+            open_pass();
+            gauges_.frames = 0;
+            gauges_.fraction = -1;
+            pass_start_ = seconds();
+            ++pass_;
+        }
+    }
+
     const Options& options_;
     const EngineChooser& choose_;
     Clock::time_point start_ = Clock::now();
     std::stop_source stop_;  // by the user
-    std::stop_source halt_;  // of the stages, for any reason
+    media::Warnings warnings_;
+    std::unique_ptr<Pass> current_;
     Gauges gauges_;
+    std::atomic<int> pass_ = 1;
+    std::atomic<double> pass_start_ = 0;
     std::string notice_;  // set before the gauges show that encoding has begun
 };
 

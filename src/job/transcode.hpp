@@ -12,8 +12,9 @@ namespace warp264::job {
 
 struct Progress {
     int64_t frames = 0;  // written so far
-    double seconds = 0;  // since the start
+    double seconds = 0;  // since the start of the pass
     std::optional<double> fraction;
+    int pass = 1;
 };
 
 // Any of these may be empty. All are called on the thread that calls `transcode`, about ten times a second at most.
@@ -33,6 +34,7 @@ struct Report {
     int64_t frames = 0;
     double duration = 0;  // of the video, in seconds
     uintmax_t bytes = 0;
+    int passes = 1;
     double seconds = 0;  // that the job took
     std::vector<encoder::StageTime> stages;
     std::vector<std::string> warnings;  // about the input

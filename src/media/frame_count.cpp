@@ -14,13 +14,17 @@ struct Tally {
     double last = -Cut::never;
 };
 
-Tally tally_frames(Input& input, const Cut& cut) {
+Tally tally_frames(Input& input, const Cut& cut, const PacketSink& others) {
     constexpr double longest_reordering = 1;  // seconds
     Excerpt excerpt(input, cut);
     Tally tally;
     double time = 0;
-    while (const auto packet = excerpt.read()) {
-        if (packet->track != video_track || (packet->data->flags & AV_PKT_FLAG_DISCARD) != 0) continue;
+    while (auto packet = excerpt.read()) {
+        if (packet->track != video_track) {
+            others(std::move(*packet));
+            continue;
+        }
+        if ((packet->data->flags & AV_PKT_FLAG_DISCARD) != 0) continue;
         time = seconds_of(*packet->data, input.tracks()[video_track]).value_or(time);
         if (cut.ends_by(time - longest_reordering)) break;
         if (cut.starts_after(time) || cut.ends_by(time)) continue;
@@ -31,12 +35,14 @@ Tally tally_frames(Input& input, const Cut& cut) {
 
 }  // namespace
 
+int64_t skim(Input& input, const Cut& cut, const PacketSink& others) { return tally_frames(input, cut, others).frames; }
+
 void count_frames(const std::filesystem::path& path, const Cut& cut, Track& video, std::stop_token stop) {
     // Interlaced video may have a packet for each field, and keeps to its rate anyway.
     if (video.parameters->field_order > AV_FIELD_PROGRESSIVE) return;
     Warnings ignored;
     Input input(path, ignored, std::move(stop));
-    const Tally tally = tally_frames(input, video.has_timestamps ? cut : Cut());
+    const Tally tally = tally_frames(input, video.has_timestamps ? cut : Cut(), [](Packet) {});
     video.counted_frames = tally.frames;
     const double seconds = tally.last - tally.first;
     if (!video.has_timestamps || !(seconds > 0)) return;

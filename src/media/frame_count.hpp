@@ -2,9 +2,12 @@
 #include <filesystem>
 #include <stop_token>
 
-#include "media/track.hpp"
+#include "media/input.hpp"
 
 namespace warp264::media {
+
+// Gives the number of the cut's video packets, and hands those of the other tracks to `others`.
+int64_t skim(Input& input, const Cut& cut, const PacketSink& others);
 
 // Reads a file's packets without decoding them, and gives `video` the number and the true average rate of its frames.
 void count_frames(const std::filesystem::path& path, const Cut& cut, Track& video, std::stop_token stop);

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
+#include "h264/level.hpp"
 #include "media/colour.hpp"
 #include "media/scaler.hpp"
 #include "media/video_encoder.hpp"
@@ -24,7 +26,7 @@ Recipe recipe_for(Library library, const encoder::Settings& settings, std::optio
     const char* preset_name = std::array{"fast", "medium", "slow"}[preset];
     if (library == Library::nvenc) {
         Recipe nvenc{"h264_nvenc", Layout::i420, {{"preset", std::array{"p2", "p4", "p7"}[preset]}}};
-        nvenc.options.insert({{"profile", "high"}, {"rc", "vbr"}});
+        nvenc.options["rc"] = settings.constant_bitrate ? "cbr" : "vbr";
         if (!settings.bitrate) nvenc.options["cq"] = fmt::to_string(settings.crf);
         if (gpu) nvenc.options["gpu"] = fmt::to_string(*gpu);
         return nvenc;
@@ -39,8 +41,36 @@ Recipe recipe_for(Library library, const encoder::Settings& settings, std::optio
     if (settings.tune != encoder::Tune::visual)
         x264.options["tune"] = settings.tune == encoder::Tune::psnr ? "psnr" : "ssim";
     // Otherwise the headers give the time base in place of the frame rate.
-    if (settings.format.constant_frame_rate) x264.options["x264-params"] = "force-cfr=1";
+    x264.options["x264-params"] =
+        fmt::format("force-cfr={:d}:filler={:d}", settings.format.constant_frame_rate, settings.constant_bitrate);
     return x264;
+}
+
+// A level that is named limits the buffer, which these encoders would not see to.
+void limit_buffer(AVCodecContext& context, const encoder::Settings& settings) {
+    std::optional<int64_t> rate = settings.constant_bitrate ? settings.bitrate : settings.max_bitrate;
+    std::optional<int64_t> bits = settings.buffer_bits ? settings.buffer_bits : rate;
+    // With a maximum, Quick Sync would leave its mode of constant quality.
+    const bool can_limit = settings.bitrate || std::string_view(context.codec->name) != "h264_qsv";
+    if (settings.level && can_limit) {
+        const h264::Level level = *std::ranges::find(h264::levels(), *settings.level, &h264::Level::idc);
+        rate = rate.value_or(level.max_bitrate(settings.profile));
+        bits = std::min(bits.value_or(INT64_MAX), level.max_buffer_bits(settings.profile));
+    }
+    context.rc_max_rate = rate.value_or(0);
+    context.rc_buffer_size = static_cast<int>(bits.value_or(0));
+    if (settings.constant_bitrate) context.rc_min_rate = context.rc_max_rate;
+}
+
+// The options that all of them spell alike.
+std::map<std::string, std::string> stream_options(const encoder::Settings& settings) {
+    const bool is_baseline = settings.profile == h264::Profile::baseline;
+    std::map<std::string, std::string> options{{"profile", is_baseline                               ? "baseline"
+                                                           : settings.profile == h264::Profile::main ? "main"
+                                                                                                     : "high"}};
+    if (settings.level) options["level"] = fmt::to_string(*settings.level);
+    if (settings.b_frames || is_baseline) options["bf"] = fmt::to_string(settings.most_b_frames());
+    return options;
 }
 
 Handle<AVCodecContext> open_codec(const Recipe& recipe, const encoder::Settings& settings) {
@@ -53,7 +83,10 @@ Handle<AVCodecContext> open_codec(const Recipe& recipe, const encoder::Settings&
     context->bit_rate = settings.bitrate.value_or(0);
     context->gop_size = settings.keyframe_interval;
     context->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
-    for (const auto& [name, value] : recipe.options) {
+    limit_buffer(*context, settings);
+    auto options = stream_options(settings);
+    options.insert(recipe.options.begin(), recipe.options.end());
+    for (const auto& [name, value] : options) {
         // The encoder's own options come first, since "profile" is also a general one.
         void* owner = av_opt_find(context->priv_data, name.c_str(), nullptr, 0, 0) ? context->priv_data : context.get();
         check(av_opt_set(owner, name.c_str(), value.c_str(), 0), action);

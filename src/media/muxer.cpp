@@ -114,8 +114,11 @@ void Muxer::write(Packet packet) {
     AVPacket& data = *packet.data;
     data.stream_index = stream.index;
     retime(data, lanes_[packet.track]);
-    if (packet.track == video_track)
+    if (packet.track == video_track) {
         seconds_ = std::max(seconds_, to_seconds(data.pts + data.duration, from_av(stream.time_base)));
+        video_start_ = std::min(video_start_, to_seconds(data.pts, from_av(stream.time_base)));
+        video_bytes_ += data.size;
+    }
     check(av_interleaved_write_frame(format_.get(), &data), "write it");
 }
 

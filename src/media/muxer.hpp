@@ -31,6 +31,11 @@ public:
     // Where the video written so far ends.
     [[nodiscard]] double seconds() const { return seconds_; }
 
+    // The same from its first frame, which may come after the sound begins.
+    [[nodiscard]] double video_length() const { return seconds_ - video_start_; }
+
+    [[nodiscard]] int64_t video_bytes() const { return video_bytes_; }
+
     // Known after `finish`.
     [[nodiscard]] int64_t bytes() const;
 
@@ -52,6 +57,8 @@ private:
     std::vector<Lane> lanes_;
     std::vector<Packet> early_;
     size_t early_bytes_ = 0;
+    int64_t video_bytes_ = 0;
+    double video_start_ = Cut::never;
     double seconds_ = 0;
 };
 

@@ -20,6 +20,9 @@ public:
     virtual void finish() = 0;
 
     [[nodiscard]] virtual std::vector<encoder::StageTime> stage_times() const { return {}; }
+
+    // After `finish`: what would help another pass, if anything.
+    [[nodiscard]] virtual std::shared_ptr<const encoder::Survey> survey() const { return nullptr; }
 };
 
 // Our own encoder.

@@ -34,6 +34,7 @@ public:
     }
     void finish() override { encoder_.finish(); }
     [[nodiscard]] std::vector<encoder::StageTime> stage_times() const override { return encoder_.stage_times(); }
+    [[nodiscard]] std::shared_ptr<const encoder::Survey> survey() const override { return encoder_.survey(); }
 
 private:
     h264::VideoFormat format_;
