@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +16,8 @@ Json = dict[str, Any]
 Word = str | int | float | Path
 
 FFMPEG = ("ffmpeg", "-nostdin", "-hide_banner", "-nostats", "-y")
+BUILT = Path(__file__).resolve().parents[1] / "build" / "warp264"
+PRESETS = ("fast", "medium", "slow")
 
 
 class BenchError(Exception):
@@ -74,18 +77,22 @@ def probe_clip(path: Path) -> Clip:
     return Clip(path.resolve(), video["width"], video["height"], Fraction(rate), interlaced)
 
 
+def probe_if_video(path: Path) -> Clip | None:
+    try:
+        return probe_clip(path)
+    except BenchError:
+        note(f"skipping {printable(path.name)}: not a video")
+        return None
+
+
 def find_clips(paths: Sequence[Path]) -> list[Clip]:
     """The named files, and those in the named folders that hold video."""
-    clips = []
-    for path in paths:
-        if not path.is_dir():
-            clips.append(probe_clip(path.absolute()))
-            continue
-        for file in sorted(path.absolute().iterdir()):
-            try:
-                clips.append(probe_clip(file))
-            except BenchError:
-                note(f"skipping {printable(file.name)}: not a video")
+    clips: list[Clip] = []
+    with ThreadPoolExecutor() as pool:
+        for path in map(Path.absolute, paths):
+            clips += (
+                filter(None, pool.map(probe_if_video, sorted(path.iterdir()))) if path.is_dir() else [probe_clip(path)]
+            )
     if not clips:
         raise BenchError("found no clips")
     return clips
@@ -97,13 +104,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def make_parser(description: str | None) -> argparse.ArgumentParser:
-    built = Path(__file__).resolve().parents[1] / "build" / "warp264"
+def make_parser(description: str | None, several_presets: bool = False) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clips", nargs="+", type=Path, help="files, or folders of them")
-    parser.add_argument("--warp264", type=Path, default=built, help="the program (default: build/warp264)")
+    parser.add_argument("--warp264", type=Path, default=BUILT, help="the program (default: build/warp264)")
     parser.add_argument("--device", help="cpu or cuda[:N] (default: the GPU, if there is one)")
-    parser.add_argument("--preset", default="medium", help="warp264's preset (default: medium)")
+    count, default = ("+", ["medium"]) if several_presets else (None, "medium")
+    parser.add_argument("--preset", nargs=count, choices=PRESETS, default=default, help="warp264's (default: medium)")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
     return parser
 
@@ -111,8 +118,9 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
 def warp264_command(args: argparse.Namespace, source: Path, output: Path, *options: Word) -> list[str]:
     """Has warp264 transcode with its own encoder and print its report."""
     device = ("--device", args.device) if args.device else ()
-    fixed = ("--encoder", "warp", "--preset", args.preset, "--overwrite", "--json")
-    return [str(word) for word in (args.warp264.absolute(), source, output, *fixed, *device, *options)]
+    fixed = ("--encoder", "warp", "--overwrite", "--json")
+    preset = () if "--preset" in options else ("--preset", args.preset)
+    return [str(word) for word in (args.warp264.absolute(), source, output, *fixed, *preset, *device, *options)]
 
 
 def warp264(args: argparse.Namespace, source: Path, output: Path, *options: Word) -> Json:
