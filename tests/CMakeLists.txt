@@ -32,7 +32,7 @@ add_test(NAME cases.make COMMAND ${judge} make ${cases})
 set_tests_properties(cases.make PROPERTIES FIXTURES_SETUP cases)
 
 foreach(encoder warp x264)
-    foreach(topic picture timing audio failures pipes)
+    foreach(topic picture timing audio failures pipes rate)
         add_python_test(cli.${topic}.${encoder} cli ${topic} WARP264_ENCODER=${encoder})
     endforeach()
     add_test(NAME cases.${encoder} COMMAND ${judge} --timeout 300 check ${cases} --
@@ -45,6 +45,10 @@ foreach(topic cuts limits options tracks)
 endforeach()
 add_python_test(cli.copy cli copy WARP264_ENCODER=copy)
 add_python_test(bench.scripts bench scripts)
+if(NOT WARP264_SANITIZE)
+    add_test(NAME bench.quality
+        COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/bench/baseline.py --warp264 $<TARGET_FILE:warp264>)
+endif()
 
 add_python_test(cli.corruptions cli long.Corruptions)
 add_python_test(cli.two_hours cli long.TwoHours)

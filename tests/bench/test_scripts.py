@@ -5,9 +5,12 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from xml.etree import ElementTree
 
+import baseline
 import bjontegaard
 from bjontegaard import bd_rate
+from harness import BenchError
 
 CURVE = [(100, 30.0), (210, 33.5), (480, 36.0), (1300, 39.5)]
 
@@ -48,8 +51,25 @@ class Scripts(unittest.TestCase):
         first, _ = self.run_script("bdrate.py", *options)
         second, log = self.run_script("bdrate.py", *options)
         self.assertIn("4 encodes to run, 4 cached", log)
-        self.assertIsNotNone(first["mean"]["psnr vs veryfast"])
+        self.assertIsNotNone(first["means"]["all"]["medium"]["psnr vs veryfast"])
         self.assertEqual(first, second)
+
+    def test_bdrate_compares_default_tuning_and_is_plotted(self):
+        result, _ = self.run_script("bdrate.py", "--metrics", "default", "--preset", "fast", "slow", "--tuned-on", "a ")
+        (clip,) = result["clips"]
+        ours, theirs = (sum(q for _, q in clip["points"]["default"][name]) / 4 for name in ("warp264 slow", "medium"))
+        self.assertAlmostEqual(result["means"]["tuned on"]["slow"]["ssim at equal crf"], ours - theirs)
+        plot = Path(bjontegaard.__file__).with_name("plot.py")
+        subprocess.run([sys.executable, "-B", plot, self.folder / "result.json", self.folder], check=True)
+        self.assertEqual(len(ElementTree.parse(self.folder / "rd-default.svg").findall(".//{*}polyline")), 3)
+
+    def test_the_baseline_fails_on_a_loss_of_over_one_percent(self):
+        def points(growth):
+            return {"inputs": {}, "curves": {"clip": [(bits * growth, quality) for bits, quality in CURVE]}}
+
+        baseline.check(points(1), points(1.009))
+        with self.assertRaisesRegex(BenchError, "worse"):
+            baseline.check(points(1), points(1.011))
 
     def test_footprint_repeats_the_clip_to_each_length(self):
         result, _ = self.run_script("footprint.py", "--device", "cpu", "--seconds", "1", "2")
