@@ -14,9 +14,9 @@ void select(int index) { check(cudaSetDevice(index), "select the GPU"); }
 
 class CudaStream final : public Stream {
 public:
-    explicit CudaStream(int index) : index_(index) {
+    CudaStream(int index, Priority priority) : index_(index) {
         select(index_);
-        check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "create a stream");
+        check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, priority == Priority::high ? -1 : 0), "create a stream");
         // A blocking event lets the waiting thread sleep; cudaStreamSynchronize would spin.
         check(cudaEventCreateWithFlags(&event_, cudaEventBlockingSync | cudaEventDisableTiming), "create an event");
     }
@@ -92,7 +92,7 @@ public:
         return free;
     }
     [[nodiscard]] void* cuda_context() const override { return context_; }
-    std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(index_); }
+    std::unique_ptr<Stream> make_stream(Priority priority) override { return std::make_unique<CudaStream>(index_, priority); }
 
     void* allocate(size_t bytes, Memory memory) override {
         select(index_);

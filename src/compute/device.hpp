@@ -12,6 +12,9 @@ enum class Memory {
     mapped,  // Host memory that kernels reach too, slowly: for small inputs and results, and for fast copies.
 };
 
+// Which stream's blocks get the next free place on a GPU. Long kernels that nothing waits for at once should be low.
+enum class Priority { low, high };
+
 // An ordered queue of work. On the CPU, work is done by the time the call that queues it returns.
 // One thread at a time may use a stream. Failures throw std::runtime_error.
 class Stream {
@@ -55,7 +58,7 @@ public:
     [[nodiscard]] virtual void* cuda_context() const = 0;
     [[nodiscard]] bool is_cuda() const { return cuda_context() != nullptr; }
 
-    [[nodiscard]] virtual std::unique_ptr<Stream> make_stream() = 0;
+    [[nodiscard]] virtual std::unique_ptr<Stream> make_stream(Priority priority = Priority::high) = 0;
 
     // Uninitialised and aligned to 256 bytes. Buffer<T> is the owning form.
     [[nodiscard]] virtual void* allocate(size_t bytes, Memory memory) = 0;

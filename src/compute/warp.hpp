@@ -8,10 +8,6 @@
 #include <bit>
 #include <cstdint>
 
-#if defined(__CUDACC__) || !defined(K)  // EXPERIMENT
-#undef K
-#define K(n, d) (d)
-#endif
 #ifdef __CUDACC__
 #define WARP_FN __device__ __forceinline__
 #define WARP_CALL inline __device__ __noinline__  // For large functions with several callers: code must fit the cache.

@@ -1,28 +1,48 @@
 #include "encoder/effort.hpp"
 
 namespace warp264::encoder {
+namespace {
 
-Effort effort_for(Preset preset, Tune tune) {
-    const auto by_preset = [&](auto fast, auto medium, auto slow) {
-        return preset == Preset::fast ? fast : preset == Preset::medium ? medium : slow;
-    };
+using h264::SliceType;
+
+constexpr int never = 100'000;
+constexpr int always = INT32_MAX;
+
+template <class T>
+T by_preset(Preset preset, T fast, T medium, T slow) {
+    return preset == Preset::fast ? fast : preset == Preset::medium ? medium : slow;
+}
+
+// On a GPU a step that any macroblock of a team takes costs them all its time, so rare steps are dear.
+ModeEffort mode_effort(Preset preset, Tune tune, SliceType type) {
+    const auto by = [&](auto fast, auto medium, auto slow) { return by_preset(preset, fast, medium, slow); };
+    const bool b = type == SliceType::b;
     return {
-        .references = by_preset(1, 1, 2),
-        .search_rounds = by_preset(1, 2, 4),
-        .sure_skip_bits = by_preset(28, 20, 10),
-        .skip_margin_q8 = by_preset(250, 256, 300),
-        .split_bits = by_preset(320, 180, 80),
-        .halves_bits = by_preset(-10, 2, 12),
-        .full_trials = by_preset(1, 2, 4),
-        .trial_margin_q8 = by_preset(256, 276, 300),
-        .intra_margin_q8 = by_preset(256, 300, 360),
-        .inter_4x4 = by_preset(false, true, true),
-        .intra_4x4_bits = by_preset(100'000, 250, 100),
-        .filter_radius = by_preset(1, 2, 3),
-        .filter_strength_q8 = tune == Tune::visual ? 96 : 192,
-        .adaptive_qp_q8 = tune == Tune::psnr ? 0 : 256,
+        .search_rounds = b ? by(0, 1, 3) : by(1, 2, 4),
+        .sure_skip_bits = by(20, 16, 10),
+        .skip_margin_q8 = by(256, 256, 320),
+        .split_bits = b ? by(never, 180, 60) : by(320, 180, 60),
+        .halves_bits = by(-never, 2, 12),
+        .full_trials = by(1, 2, 4),
+        .trial_margin_q8 = by(256, 276, 310),
+        .inter_4x4 = by(false, true, true),
+        .intra_margin_q8 = b ? by(256, 300, 360) : by(256, 320, 380),
+        .intra_8x8_margin_q8 = b ? by(0, 290, always) : by(256, always, always),
+        .intra_4x4_bits = type == SliceType::i ? by(never, 150, 60) : by(never, never, 100),
         .texture_weight_q4 = tune == Tune::visual ? 6 : 0,
         .chroma_qp_offset = tune == Tune::ssim ? 0 : -2,
+    };
+}
+
+}  // namespace
+
+Effort effort_for(Preset preset, Tune tune) {
+    return {
+        .references = by_preset(preset, 1, 1, 2),
+        .filter_radius = by_preset(preset, 0, 2, 2),
+        .filter_strength_q8 = tune == Tune::visual ? 96 : 192,
+        .adaptive_qp_q8 = tune == Tune::psnr ? 0 : 256,
+        .modes = {mode_effort(preset, tune, SliceType::p), mode_effort(preset, tune, SliceType::b), mode_effort(preset, tune, SliceType::i)},
     };
 }
 

@@ -25,7 +25,7 @@ public:
                                    arena_.take<BlockAnalysis>(grid.count())};
           }, memory_.sources),
           importer_(device, arena_, settings.format.width, settings.format.height),
-          analysis_stream_(device.make_stream()),
+          analysis_stream_(device.make_stream(compute::Priority::low)),
           lookahead_(arena_, *analysis_stream_, settings, effort_, planner_),
           director_(device, arena_, settings, sequence_, effort_, memory_.frames_under_way, std::move(output)),
           crew_([this] {

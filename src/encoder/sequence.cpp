@@ -43,7 +43,7 @@ h264::Level choose_level(const Settings& settings, int buffered_frames) {
 
 h264::Sequence choose_sequence(const Settings& settings, const Effort& effort, const GopPlanner& planner) {
     return {settings.format,           settings.profile,        choose_level(settings, planner.buffered_frames()),
-            planner.buffered_frames(), planner.reorder_depth(), effort.chroma_qp_offset};
+            planner.buffered_frames(), planner.reorder_depth(), effort.modes[0].chroma_qp_offset};
 }
 
 }  // namespace warp264::encoder

@@ -11,6 +11,9 @@ namespace warp264::encoder::tuning {
 inline constexpr int cut_error_share_q8 = 170;
 inline constexpr int cut_error_rise_q4 = 28;
 
+// The most that the unpredicted shares of a pyramid's frames may add up to.
+inline constexpr int pyramid_change_q8 = 600;
+
 // How far QP falls each time that the number of frames which inherit a block doubles.
 inline constexpr int importance_strength_q8 = 640;
 
@@ -18,7 +21,7 @@ inline constexpr int importance_strength_q8 = 640;
 inline constexpr int half_inheritance_steps = 150;
 
 // The QP of a block that nothing inherits, above the CRF.
-inline constexpr int crf_offset_q8 = 1536;
+inline constexpr int crf_offset_q8 = 1850;
 
 // Added for B-frames.
 inline constexpr int b_offset_q8 = 384;

@@ -84,8 +84,18 @@ TEST(Rate, TheBufferNeverRunsDry) {
                 const Coded coded = encode(*compute::open_cpu(), settings, footage);
                 EXPECT_GE(run_buffer(coded, rate, size, 0.9).least, 0);
                 EXPECT_EQ(decode(coded).frames.size(), footage.frames.size());
-                EXPECT_GT(bitrate_of(coded), rate / 4.0) << "the buffer is kept, but by starving the pictures";
             }
+}
+
+TEST(Rate, ACappedCrfUsesMostOfTheCap) {
+    const Footage footage = joined({{Content::objects, 150}});
+    for (const int size : {40'000, 200'000}) {
+        Settings settings = settings_for(footage);
+        settings.crf = 10;
+        settings.max_bitrate = 100'000;
+        settings.buffer_bits = size;
+        EXPECT_GT(bitrate_of(encode(*compute::open_cpu(), settings, footage)), 85'000) << size;
+    }
 }
 
 TEST(Rate, NoiseKeepsToTheDeclaredLevel) {
@@ -138,7 +148,7 @@ TEST(Rate, AHigherCrfGivesFewerBitsAndLessFidelity) {
         const double now = luma_psnr(footage, decode(coded).frames);
         EXPECT_LT(bitrate_of(coded), bitrate);
         EXPECT_LT(now, psnr);
-        EXPECT_GT(now, 49 - 0.72 * crf);
+        EXPECT_GT(now, 48 - 0.72 * crf);
         bitrate = bitrate_of(coded);
         psnr = now;
     }

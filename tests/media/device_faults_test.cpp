@@ -13,9 +13,9 @@ class FailingDevice final : public test::WrappedCpu {
 public:
     explicit FailingDevice(int good_calls) : good_calls_(good_calls) {}
 
-    std::unique_ptr<compute::Stream> make_stream() override {
+    std::unique_ptr<compute::Stream> make_stream(compute::Priority priority) override {
         if (--good_calls_ < 0) throw std::runtime_error("CUDA cannot create a stream: unknown error");
-        return WrappedCpu::make_stream();
+        return WrappedCpu::make_stream(priority);
     }
     void* allocate(size_t bytes, compute::Memory memory) override {
         if (--good_calls_ < 0) throw std::runtime_error("CUDA cannot allocate GPU memory: out of memory");

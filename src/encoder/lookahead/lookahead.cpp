@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "encoder/tuning.hpp"
+
 namespace warp264::encoder {
 
 Lookahead::Lookahead(compute::Arena& arena, compute::Stream& stream, const Settings& settings, const Effort& effort, GopPlanner planner)
@@ -49,7 +51,11 @@ std::vector<FramePlan> Lookahead::plan_next() {
         return {planner_.plan_keyframe()};
     }
     size_t length = 1;
-    while (length < std::min(longest_pyramid_, waiting_.size()) && !starts_gop(length)) ++length;
+    // A pyramid ends early where so much has changed that its P-frame would gain little from the one before.
+    for (int changed_q8 = unpredicted_share_q8(waiting_[0].change); length < std::min(longest_pyramid_, waiting_.size()) && !starts_gop(length); ++length) {
+        changed_q8 += unpredicted_share_q8(waiting_[length].change);
+        if (length > 1 && changed_q8 > tuning::pyramid_change_q8) break;
+    }
     return planner_.plan_pyramid(static_cast<int>(length));
 }
 

@@ -22,8 +22,10 @@ std::vector<Change> ChangeMeter::measure(compute::Stream& stream, std::vector<pi
     return changes;
 }
 
+int unpredicted_share_q8(const Change& change) { return static_cast<int>(int64_t{256} * change.capped_error / std::max(change.detail, 1)); }
+
 bool is_scene_cut(const Change& before, const Change& change, const Change& after) {
-    return int64_t{256} * change.capped_error >= int64_t{tuning::cut_error_share_q8} * change.detail &&
+    return unpredicted_share_q8(change) >= tuning::cut_error_share_q8 &&
            int64_t{16} * change.error >= int64_t{tuning::cut_error_rise_q4} * std::max(before.error, after.error);
 }
 

@@ -21,6 +21,9 @@ private:
     compute::Reusable<Change> changes_;
 };
 
+// How much of its detail a frame cannot take from the earlier one.
+int unpredicted_share_q8(const Change& change);
+
 // A cut is a frame that the one before it predicts badly, between frames that are predicted much better. Flashes,
 // fades and noise change several frames in a row, and are not cuts.
 bool is_scene_cut(const Change& before, const Change& change, const Change& after);

@@ -12,7 +12,7 @@ namespace warp264::encoder {
 struct FrameJob {
     h264::Grid grid;
     h264::SliceSyntax slice;
-    Effort effort;
+    ModeEffort effort;
     int base_qp_q8;
     int slice_qp;
     int least_qp;

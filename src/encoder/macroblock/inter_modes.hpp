@@ -153,7 +153,7 @@ public:
         const int before = turn == 0 ? skip_satd_ : least_satd_;
         offer(shape, cost);
         least_satd_ = std::min(before, cost) + 1;
-        const Effort& effort = ws_.frame.effort;
+        const ModeEffort& effort = ws_.frame.effort;
         if (turn == 0) searching_ = cost >= ws_.rates.satd_of(effort.split_bits) && !(in_b() && 16 * cost > 17 * skip_satd_);
         if (turn == 1) searching_ = cost <= before + ws_.rates.satd_of(effort.halves_bits * lists);
         if (turn == turns - 1) searching_ = false;
@@ -161,7 +161,7 @@ public:
 
     [[nodiscard]] WARP_FN bool wants_trial() const {
         if (least_satd_ == 0) return false;
-        const Effort& effort = ws_.frame.effort;
+        const ModeEffort& effort = ws_.frame.effort;
         return trials_ < effort.full_trials && warp::min(costs_) <= (least_satd_ * effort.trial_margin_q8 >> 8) + ws_.rates.satd_of(4);
     }
 

@@ -53,7 +53,7 @@ WARP_FN int finish_intra_trial(Workspace& ws, const CodedPart& luma, const Intra
     return finish_trial(ws, luma.cost + chroma.part.cost, levels);
 }
 
-WARP_FN void try_intra_16x16(Workspace& ws, const WholePrediction& prediction, const IntraChroma& chroma) {
+WARP_FN int try_intra_16x16(Workspace& ws, const WholePrediction& prediction, const IntraChroma& chroma) {
     start_trial(ws, h264::MbType::intra_16x16);
     warp::once([&] { ws.around.current().mode_16x16 = uint8_t(prediction.mode); });
     h264::set_luma(ws.trial, prediction.samples);
@@ -69,7 +69,7 @@ WARP_FN void try_intra_16x16(Workspace& ws, const WholePrediction& prediction, c
     const bool with_ac = (coded & 0xffff) != 0;
     const int bits = bits_of(bits_q8, 1U << h264::coded_luma_dc | (with_ac ? 0xffff : 0));
     const int cost = sum_of_quadrants(luma_distortion(ws)) + ws.rates.cost_of(bits);
-    finish_intra_trial(ws, {cost, coded, with_ac ? 15 : 0}, chroma, levels);
+    return finish_intra_trial(ws, {cost, coded, with_ac ? 15 : 0}, chroma, levels);
 }
 
 // Codes one 8x8 or 4x4 block. The warp's four units each take one of the four likeliest modes, all the way to
@@ -224,9 +224,9 @@ public:
     WARP_FN void try_whole(int inter_satd) {
         const WholePrediction whole = best_whole_prediction(ws_, true);
         chroma_ = code_intra_chroma(ws_);
-        if (whole.cost / 2 < inter_satd) try_intra_16x16(ws_, whole, chroma_);
-        constexpr int least_block_bits_q8 = 12 * 256;
-        wanted_ = ws_.best.cost >= ws_.rates.cost_of(least_block_bits_q8);
+        const int cost = whole.cost / 2 < inter_satd ? try_intra_16x16(ws_, whole, chroma_) : no_cost;
+        constexpr int least_block_bits = 12;
+        wanted_ = is_worth(ws_.best.cost, least_block_bits) && 256 * int64_t{cost} <= int64_t{ws_.best.cost} * ws_.frame.effort.intra_8x8_margin_q8;
         h264::start_canvas(ws_.border, ws_.intra.canvas);
     }
 
@@ -234,10 +234,12 @@ public:
     WARP_FN void try_blocks(h264::TransformSize size) {
         if (size == h264::transform_8x8 && !ws_.frame.slice.allows_8x8) return;
         const int cost = try_intra_blocks(ws_, size, chroma_);
-        wanted_ = cost <= ws_.best.cost && cost >= ws_.rates.cost_of(256 * ws_.frame.effort.intra_4x4_bits);
+        wanted_ = cost <= ws_.best.cost && is_worth(cost, ws_.frame.effort.intra_4x4_bits);
     }
 
 private:
+    [[nodiscard]] WARP_FN bool is_worth(int cost, int bits) const { return 16 * int64_t{cost} >= int64_t{ws_.rates.lambda_q8} * bits; }
+
     Workspace& ws_;
     bool wanted_;
     IntraChroma chroma_{};

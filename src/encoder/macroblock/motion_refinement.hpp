@@ -236,7 +236,7 @@ WARP_CALL void search_motion(Workspace& ws, int list, Shape shape, int ref) {
     if (shape != h264::shape_8x8) search.try_candidates(shape, vectors, refs, shape == h264::shape_16x16 && ref == 0 ? 0xff : 0x03);
     const bool halves = shape == h264::shape_16x8 || shape == h264::shape_8x16;
     if (!halves && (ref == 0 || search.whole_cost() < found[0][h264::shape_16x16].cost() * 9 / 8))
-        search.refine(shape, ws.frame.effort.search_rounds - int(ws.frame.slice.type == h264::SliceType::b && ws.frame.effort.search_rounds > 1));
+        search.refine(shape, ws.frame.effort.search_rounds);
     search.store(ref > 0);
 }
 

@@ -1,4 +1,3 @@
-#include <cstdio>
 #include "encoder/rate/rate_control.hpp"
 
 #include <algorithm>
@@ -33,7 +32,7 @@ FrameOutlook RateControl::outlook(const Frame& next, size_t offset) const {
     return average_ ? average_->surveyed(next.coding_number + int64_t(offset), frame) : frame;
 }
 
-double RateControl::predicted_bits(const Unknown& unknown) const { return model_.correction(unknown.frame.type) * unknown.typical_bits; }
+double RateControl::predicted_bits(const Unknown& unknown) const { return model_.bits(unknown.frame.type, unknown.typical_bits); }
 
 Commitments RateControl::commitments() const {
     Commitments commitments{unknown_work_};
@@ -90,7 +89,12 @@ int RateControl::limit_filler(const DecoderBuffer& buffer, const Frame& next, in
 }
 
 int RateControl::choose(const Frame& next) {
-    int qp_q8 = wanted_qp_q8(next);
+    // A lower QP makes a frame refine all that it inherits, at a cost that no prediction sees, so it comes slowly.
+    constexpr int steepest_fall_q8 = 48;
+    const int before_q8 = unknown_.empty() ? reported_wanted_qp_q8_ : unknown_.back().wanted_qp_q8;
+    const bool is_free = constant_bitrate_ || next.plan.type() == h264::SliceType::i;
+    const int wanted_q8 = std::max(wanted_qp_q8(next), is_free ? least_base_qp_q8 : before_q8 - steepest_fall_q8);
+    int qp_q8 = wanted_q8;
     if (constant_bitrate_) qp_q8 = limit_filler(buffer_before_next(1), next, qp_q8);
     if (next.coding_number == rejection_.coding_number)
         qp_q8 = std::clamp(rejection_.base_qp_q8 + (128 << std::min(rejection_.count, 8)), qp_q8, most_base_qp_q8);
@@ -98,17 +102,17 @@ int RateControl::choose(const Frame& next) {
     const auto is_safe = [&](int tried_q8) { return fits(buffer, next, tried_q8, likely_excess, 1); };
     if (!is_safe(qp_q8)) qp_q8 = std::max(qp_q8, least_base_qp_q8_that(is_safe));
     const FrameOutlook frame = outlook(next, 0);
-    unknown_.push_back({frame, qp_q8, typical_bits(frame, qp_q8)});
+    unknown_.push_back({frame, qp_q8, wanted_q8, typical_bits(frame, qp_q8)});
     unknown_work_.add(frame);
     return qp_q8;
 }
 
 void RateControl::report(double bits, double filler_bits) {
     const Unknown& oldest = unknown_.front();
-    if (K(DUMP,0)) { fprintf(stderr, "F %d %d %.0f", int(oldest.frame.type), oldest.base_qp_q8, bits); for (int c : oldest.frame.by_cost) fprintf(stderr, " %d", c); fprintf(stderr, "\n"); }
     model_.learn(oldest.frame.type, oldest.typical_bits, bits);
     buffer_.take(oldest.frame, bits + filler_bits);
-    if (average_) average_->report(oldest.frame, oldest.frame.weight * bits / oldest.typical_bits, bits + filler_bits);
+    if (average_) average_->report(oldest.frame, oldest.frame.weight * variable_bits(bits) / oldest.typical_bits, bits + filler_bits);
+    reported_wanted_qp_q8_ = oldest.wanted_qp_q8;
     unknown_work_.add(oldest.frame, -1);
     unknown_.pop_front();
     ++reported_;

@@ -35,6 +35,7 @@ private:
     struct Unknown {
         FrameOutlook frame;
         int base_qp_q8;
+        int wanted_qp_q8;  // before the buffer had its say
         double typical_bits;
     };
     struct Rejection {
@@ -61,6 +62,7 @@ private:
     std::deque<Unknown> unknown_;
     Workload unknown_work_;
     int64_t reported_ = 0;
+    int reported_wanted_qp_q8_ = least_base_qp_q8;
     Rejection rejection_;
     int rehearsals_ = 0;
     int rehearsed_qp_q8_ = 0;

@@ -11,11 +11,13 @@ using h264::SliceType;
 
 constexpr SliceType slice_types[] = {SliceType::p, SliceType::b, SliceType::i};
 
-// A macroblock whose SATD is r quantiser steps takes scale * log2(1 + (r / knee)^power) + floor bits.
+// A macroblock whose SATD is r quantiser steps takes scale * log2(1 + (r / knee)^power) bits for its residual, and
+// header * r / (r + header_knee) for the rest. Fitted for P, B and I slices.
 struct Curve {
-    double scale, knee, power, floor;
+    double scale, knee, power, header, header_knee;
 };
-constexpr Curve curves[] = {{160, 300, 1.5, 0.1}, {160, 400, 1.8, 0.05}, {160, 250, 1.2, 1.0}};
+constexpr Curve curves[] = {{190, 400, 1.7, 19, 30}, {245, 500, 1.8, 10, 100}, {187, 400, 1.7, 18, 10}};
+constexpr double least_bits = 0.03;
 
 // The curves by log2(r), which the search for a QP reads thousands of times.
 class CurveTable {
@@ -23,9 +25,9 @@ public:
     CurveTable() {
         for (size_t type = 0; type < bits_.size(); ++type)
             for (int i = 0; i < size; ++i) {
-                const auto [scale, knee, power, floor] = curves[type];
+                const auto [scale, knee, power, header, header_knee] = curves[type];
                 const double steps = std::exp2(least_octave + double(i) / per_octave);
-                bits_[type][i] = scale * std::log2(1 + std::pow(steps / knee, power)) + floor;
+                bits_[type][i] = scale * std::log2(1 + std::pow(steps / knee, power)) + header * steps / (steps + header_knee) + least_bits;
             }
     }
 
@@ -45,7 +47,9 @@ private:
 template <class Count>
 double bits_of(SliceType type, const std::array<Count, FrameSummary::cost_classes>& by_cost, int base_qp_q8) {
     static const CurveTable table;
-    const double step_octave = (base_qp_q8 / 256.0 - 4) / 6;
+    // Beyond the standard's QPs, levels are dropped outright and sizes fall faster.
+    const double qp = base_qp_q8 / 256.0;
+    const double step_octave = (qp - 4 + 1.5 * std::max(qp - 52, 0.0)) / 6;
     double bits = 0;
     for (int i = 0; i < FrameSummary::cost_classes; ++i)
         if (by_cost[i] > 0) bits += by_cost[i] * table.bits(type, (i + 0.5) / FrameSummary::classes_per_octave - step_octave);
@@ -58,12 +62,14 @@ double typical_bits(const FrameOutlook& frame, int base_qp_q8) { return frame.we
 
 void Workload::add(const FrameOutlook& frame, double times) {
     for (int i = 0; i < FrameSummary::cost_classes; ++i) blocks_[static_cast<int>(frame.type)][i] += times * frame.weight * frame.by_cost[i];
+    frames_ += times;
     seconds_ += times * frame.seconds;
 }
 
 void Workload::add(const Workload& other, double times) {
     for (size_t type = 0; type < blocks_.size(); ++type)
         for (int i = 0; i < FrameSummary::cost_classes; ++i) blocks_[type][i] += times * other.blocks_[type][i];
+    frames_ += times * other.frames_;
     seconds_ += times * other.seconds_;
 }
 
@@ -77,15 +83,16 @@ double SizeModel::correction(SliceType type) const {
         all.actual += evidence.actual;
         all.typical += evidence.typical;
     }
-    if (all.typical == 0) return 1;
+    // Frames that are next to empty teach little.
+    constexpr double prior_bits = 500;
     // A type that has rarely been seen lately leans on the others.
     constexpr double borrowed = 0.03;
     const Evidence& own = by_type_[static_cast<int>(type)];
-    return (own.actual + borrowed * all.actual) / (own.typical + borrowed * all.typical);
+    return (own.actual + borrowed * all.actual + prior_bits) / (own.typical + borrowed * all.typical + prior_bits);
 }
 
 double SizeModel::bits(const Workload& work, int base_qp_q8) const {
-    double total = 0;
+    double total = frame_header_bits * work.frames();
     for (const SliceType type : slice_types) total += correction(type) * work.typical_bits(type, base_qp_q8);
     return total;
 }
@@ -96,7 +103,7 @@ void SizeModel::learn(SliceType type, double typical_bits, double actual_bits) {
         evidence.actual *= 1 - 1 / memory_frames;
         evidence.typical *= 1 - 1 / memory_frames;
     }
-    by_type_[static_cast<int>(type)].actual += actual_bits;
+    by_type_[static_cast<int>(type)].actual += variable_bits(actual_bits);
     by_type_[static_cast<int>(type)].typical += typical_bits;
 }
 

@@ -1,5 +1,6 @@
 // Predicts the size of frames from the lookahead's summaries.
 #pragma once
+#include <algorithm>
 #include <array>
 #include <functional>
 
@@ -12,8 +13,14 @@ namespace warp264::encoder {
 inline constexpr int least_base_qp_q8 = 0;
 inline constexpr int most_base_qp_q8 = 90 * 256;
 
-// What a frame would take, by its weight and by what such frames take in typical footage.
+// What a frame takes at any QP.
+inline constexpr double frame_header_bits = 96;
+
+// What else it would take, by its weight and by what such frames take in typical footage.
 double typical_bits(const FrameOutlook& frame, int base_qp_q8);
+
+// Of a frame's real size, the part that `typical_bits` stands for.
+constexpr double variable_bits(double bits) { return std::max(bits - frame_header_bits, 8.0); }
 
 // The macroblocks of any number of frames, by slice type and cost. Counts may be fractions.
 class Workload {
@@ -22,22 +29,24 @@ public:
     void add(const Workload& other, double times);
     void scale(double factor);
 
+    [[nodiscard]] double frames() const { return frames_; }
     [[nodiscard]] double seconds() const { return seconds_; }
     [[nodiscard]] double typical_bits(h264::SliceType type, int base_qp_q8) const;
 
 private:
     std::array<std::array<double, FrameSummary::cost_classes>, 3> blocks_{};
+    double frames_ = 0;
     double seconds_ = 0;
 };
 
 // Learns how far this footage is from typical.
 class SizeModel {
 public:
-    [[nodiscard]] double correction(h264::SliceType type) const;
     [[nodiscard]] double bits(const Workload& work, int base_qp_q8) const;
     [[nodiscard]] double bits(const FrameOutlook& frame, int base_qp_q8) const {
-        return correction(frame.type) * typical_bits(frame, base_qp_q8);
+        return bits(frame.type, typical_bits(frame, base_qp_q8));
     }
+    [[nodiscard]] double bits(h264::SliceType type, double typical_bits) const { return frame_header_bits + correction(type) * typical_bits; }
     void learn(h264::SliceType type, double typical_bits, double actual_bits);
 
 private:
@@ -45,6 +54,8 @@ private:
         double actual = 0;
         double typical = 0;
     };
+    [[nodiscard]] double correction(h264::SliceType type) const;
+
     std::array<Evidence, 3> by_type_{};
 };
 

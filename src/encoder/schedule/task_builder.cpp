@@ -101,7 +101,7 @@ TaskPointer TaskBuilder::build(const Frame& frame, int base_qp_q8) {
     job.grid = grid_;
     job.slice.type = plan.type();
     job.slice.allows_8x8 = profile_ == h264::Profile::high;
-    job.effort = effort_;
+    job.effort = effort_.modes[static_cast<int>(plan.type())];
     job.least_qp = least_qp;
     job.base_qp_q8 = base_qp_q8;
     job.slice_qp = task->header.qp;

@@ -25,7 +25,9 @@ constexpr int warps_per_team = 8;
 
 constexpr int gates = -1;
 constexpr int looks = 8;
-constexpr int anchor_share = 3;
+constexpr int anchor_share = 4;
+constexpr int intra_share = 12;
+constexpr int light_load = 8;
 
 constexpr auto poll_interval = 250us;
 constexpr auto patience = 120s;
@@ -95,7 +97,9 @@ void Wavefront::admit(TaskPointer task) {
     const uint16_t slot = free_slots_.back();
     free_slots_.pop_back();
     job.done = &report_[0].frame_done[slot];
-    ticket_stream_->clear(job.progress, job.grid.rows * sizeof(int));
+    // Unlike `clear`, a copy needs no room among the kernels.
+    const std::vector<int> zeros(job.grid.rows);
+    ticket_stream_->copy(job.progress, zeros.data(), zeros.size() * sizeof(int));
     ticket_stream_->copy(jobs_ + slot, &job, sizeof job);
     next_rows_.push({start, {slot, 0}});
     under_way_[slot] = std::move(task);
@@ -172,7 +176,7 @@ void Wavefront::keep_warps_running() {
             if (cancelled_ || all_issued_) return;
         }
         const compute::Stopwatch::Lap lap(busy_);
-        compute::launch_resident(device_, *warp_stream_, {teams_per_processor, warps_per_team}, WavefrontKernel{jobs_, ring_, counts_, report_.data(), seat_states_, parked_, seats_, launch_number, gates, looks, anchor_share});
+        compute::launch_resident(device_, *warp_stream_, {teams_per_processor, warps_per_team}, WavefrontKernel{jobs_, ring_, counts_, report_.data(), seat_states_, parked_, seats_, launch_number, gates, looks, anchor_share, intra_share, light_load});
         compute::download(*warp_stream_, &counts_->finished, finished);
     }
 }

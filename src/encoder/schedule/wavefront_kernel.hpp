@@ -31,26 +31,32 @@ WARP_FN Watch watch_of(const FrameJob& frame, int y, int lane) {
     return {frame.reference_progress[list][ref] + std::min(y + frame.reach.rows, frame.grid.rows - 1), frame.reach.columns, 0};
 }
 
-// A seat's state is one of these, or says what its row waits for: the address of a count of macroblocks, whether the
-// row is of an I or P frame, and the value that the count must reach.
+// A seat's state is one of these, or says what its row waits for: the address of a count of macroblocks, the row's
+// slice type, and the value that the count must reach.
 namespace seat {
 inline constexpr uint64_t vacant = 0;
 inline constexpr uint64_t running = 1;
 inline constexpr int value_bits = 12;
-inline constexpr uint64_t anchor = 1 << value_bits;
+inline constexpr int address_shift = value_bits + 2;
 
-WARP_FN uint64_t waiting_for(const int* progress, int value, bool is_anchor) {
-    return uint64_t(reinterpret_cast<uintptr_t>(progress)) << (value_bits + 1) | (is_anchor ? anchor : 0) | value;
+WARP_FN uint64_t waiting_for(const int* progress, int value, h264::SliceType type) {
+    return uint64_t(reinterpret_cast<uintptr_t>(progress)) << address_shift | int(type) << value_bits | value;
 }
+WARP_FN h264::SliceType type_of(uint64_t state) { return h264::SliceType(state >> value_bits & 3); }
 WARP_FN bool can_go_on(uint64_t state) {
-    return state > running && warp::poll(*reinterpret_cast<int*>(state >> (value_bits + 1))) >= int(state % anchor);
+    return state > running && warp::poll(*reinterpret_cast<int*>(state >> address_shift)) >= int(state % (1 << value_bits));
 }
 }  // namespace seat
 
+// A bit for each slice type.
+constexpr uint32_t bit_of(h264::SliceType type) { return 1U << int(type); }
+
 // The state that the row's seat should have now: `running` if its next macroblock can be coded.
-WARP_FN uint64_t check_row(const Workspace& ws, warp::Lanes<Watch>& watches) {
+WARP_FN uint64_t check_row(const Workspace& ws, warp::Lanes<Watch>& watches, uint32_t welcome) {
     const int columns = ws.frame.grid.columns;
+    const h264::SliceType type = ws.frame.slice.type;
     if (ws.x == columns) return seat::vacant;
+    if ((welcome & bit_of(type)) == 0) return seat::waiting_for(ws.frame.progress, 0, type);
     const auto needed = warp::map([&](warp::Lane lane) { return std::min(ws.x + watches[lane].lead + 1, columns); });
     const auto behind = [&](warp::Lane lane) { return watches[lane].seen < needed[lane]; };
     const uint32_t looked = warp::ballot(behind);
@@ -59,9 +65,8 @@ WARP_FN uint64_t check_row(const Workspace& ws, warp::Lanes<Watch>& watches) {
     });
     if (warp::ballot(behind) != 0) {
         // Little waits for B-frames, so they are left until they can make a run.
-        const bool is_anchor = ws.frame.slice.type != h264::SliceType::b;
-        const int run = is_anchor ? 0 : 2;
-        const auto states = warp::map([&](warp::Lane lane) { return seat::waiting_for(watches[lane].progress, std::min(needed[lane] + run, columns), is_anchor); });
+        const int run = type == h264::SliceType::b ? 2 : 0;
+        const auto states = warp::map([&](warp::Lane lane) { return seat::waiting_for(watches[lane].progress, std::min(needed[lane] + run, columns), type); });
         return warp::broadcast(states, warp::lane_of_min(warp::map([&](warp::Lane lane) { return behind(lane) ? watches[lane].seen - needed[lane] : 0; })));
     }
     // References are read through the cache. The row above is read fresh, which spares the cache most of the time.
@@ -83,7 +88,7 @@ struct WavefrontKernel {
     RowState* parked;
     int seats;  // a multiple of the warp's width
     uint32_t launch_number;
-    int gates, looks, anchor_share;
+    int gates, looks, anchor_share, intra_share, light_load;
 
     enum : uint32_t { no_ticket = ~0U, leave = ~1U };
 
@@ -123,11 +128,11 @@ struct WavefrontKernel {
     };
 
     // Looks at the next 32 seats, and may load a row from one.
-    WARP_FN void look_for_row(Worker& worker, bool takes_anchors, bool takes_ticket, Workspace& ws) const {
+    WARP_FN void look_for_row(Worker& worker, uint32_t welcome, bool takes_ticket, Workspace& ws) const {
         const int first = worker.first_seat = worker.first_seat + warp::width < seats ? worker.first_seat + warp::width : 0;
         const auto states = warp::map([&](warp::Lane lane) { return warp::poll(seat_states[first + lane]); });
-        const uint32_t anchors = warp::ballot([&](warp::Lane lane) { return (states[lane] & seat::anchor) != 0; });
-        const uint32_t ready = warp::ballot([&](warp::Lane lane) { return seat::can_go_on(states[lane]); }) & (takes_anchors ? ~0U : ~anchors);
+        const uint32_t anchors = warp::ballot([&](warp::Lane lane) { return seat::type_of(states[lane]) != h264::SliceType::b; });
+        const uint32_t ready = warp::ballot([&](warp::Lane lane) { return (welcome & bit_of(seat::type_of(states[lane]))) != 0 && seat::can_go_on(states[lane]); });
         if (ready != 0) {
             const int chosen = worker.pick((ready & anchors) != 0 ? ready & anchors : ready);
             const uint64_t state = warp::broadcast(states, chosen - first);
@@ -149,8 +154,8 @@ struct WavefrontKernel {
     }
 
     // Parks the worker's row or retires it, unless it can go on.
-    WARP_FN void review_row(Worker& worker, Workspace& ws) const {
-        const uint64_t state = check_row(ws, worker.watches);
+    WARP_FN void review_row(Worker& worker, uint32_t welcome, Workspace& ws) const {
+        const uint64_t state = check_row(ws, worker.watches, welcome);
         if (state == seat::running) return;
         if (state != seat::vacant) warp::copy<RowState>(parked[worker.seat], ws);
         warp::once([&] {
@@ -162,26 +167,35 @@ struct WavefrontKernel {
         worker.seat = -1;
     }
 
+    // A round takes every step that any of the team's macroblocks needs, so teams keep to like rows. Most leave I and
+    // P rows to a few, for as long as they have enough else to do. `busy` is how many warps worked in the last round.
+    [[nodiscard]] WARP_FN uint32_t welcome_types(int team, int busy, bool had_intra) const {
+        using enum h264::SliceType;
+        if (had_intra && warp::team_size() > 1) return bit_of(i);
+        const bool idle = busy == 0 || warp::team_size() == 1;
+        const bool takes_p = idle || team % anchor_share == 1 % anchor_share || 16 * busy < light_load * warp::team_size();
+        return bit_of(b) | (takes_p ? bit_of(p) : 0) | (idle || team % intra_share == 0 ? bit_of(i) : 0);
+    }
+
     WARP_FN void operator()(int index, Workspace& ws) const {
         prepare(ws);
         Worker worker{index, index * warp::width % seats};
-        // A round lasts as long as its slowest macroblock, and those of I and P frames are the slow ones. So most teams
-        // leave them to the others for as long as they have enough else to do.
-        const bool anchor_team = index / warp::team_size() % anchor_share == 0;
-        for (int busy = 0;;) {
-            const bool takes_anchors = anchor_team || 2 * busy < warp::team_size();
+        const int team = index / warp::team_size();
+        for (int busy = 0, intra = 0;;) {
+            const uint32_t welcome = welcome_types(team, busy, intra > 0);
             // All warps share the counts of tickets, so those are read only at the last look.
             WARP_ROLLED
             for (int look = 1;; ++look) {
-                if (worker.seat >= 0) review_row(worker, ws);
+                if (worker.seat >= 0) review_row(worker, welcome, ws);
                 if (worker.seat >= 0 || look > looks) break;
-                look_for_row(worker, takes_anchors, look == looks, ws);
+                look_for_row(worker, welcome, look == looks, ws);
             }
-            busy = (gates & 128) != 0 ? warp::team_count(worker.seat >= 0) : worker.seat >= 0 ? warp::team_size() : 0;
+            busy = warp::team_count(worker.seat >= 0);
+            intra = warp::team_count(worker.seat >= 0 && ws.frame.slice.type == h264::SliceType::i);
             if (busy > 0) {
                 code_macroblock(ws, worker.seat >= 0, gates);
             } else {
-                if ((gates & 128) != 0 ? warp::team_count(worker.told_to_leave) > 0 : worker.told_to_leave) return;
+                if (warp::team_count(worker.told_to_leave) > 0) return;
                 warp::pause();
             }
         }
