@@ -41,8 +41,11 @@ bool PassPlanner::is_close_enough(const Outcome& outcome) const {
 
 bool PassPlanner::may_get_closer(const Outcome& outcome) const {
     if (passes_ >= (options_.size ? most_passes_for_size : most_passes_for_bitrate)) return false;
-    const bool is_too_simple = double(outcome.video_bytes) < wanted_video_bytes(outcome) / 4;
-    return !is_too_simple && miss_of(outcome) < 0.95 * previous_miss_;
+    if (passes_ == 1) return double(outcome.video_bytes) >= wanted_video_bytes(outcome) / 4;  // or it is too simple
+    const double progress = 1 - miss_of(outcome) / previous_miss_;
+    // The first pass with a survey errs in its own way, which a correction can mend.
+    const bool has_new_error = passes_ == 2 && aim_.survey;
+    return (has_new_error ? std::abs(progress) : progress) > 0.02;
 }
 
 void PassPlanner::require_hope_of_fitting(const Outcome& outcome) {
@@ -59,7 +62,7 @@ void PassPlanner::correct_aim(const Outcome& outcome) {
     const double wanted = wanted_video_bytes(outcome);
     // A miss that came of not knowing the video says nothing about a pass that knows it.
     const bool has_learnt = outcome.survey && !aim_.survey;
-    if (!has_learnt) aim_.correction *= aim_.video_bytes.value_or(wanted) / double(outcome.video_bytes);
+    if (!has_learnt) aim_.correction *= std::min(aim_.video_bytes.value_or(wanted) / double(outcome.video_bytes), 2.0);
     if (passes_ >= most_passes_for_size - 1 && kept_miss_ == unknown) aim_.correction *= 0.95;  // Fitting comes first.
     if (aim_.video_bytes) aim_.video_bytes = wanted;
     if (double(outcome.video_bytes) < wanted) aim_.has_fallen_short = true;

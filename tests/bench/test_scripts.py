@@ -43,7 +43,7 @@ class Scripts(unittest.TestCase):
         common = [self.folder, "--warp264", os.environ["WARP264"], "--json", self.folder / "result.json"]
         done = subprocess.run([sys.executable, "-B", script, *common, *options], capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertIn("| a clip.mp4 |", done.stdout)
+        self.assertRegex(done.stdout, r"\| a clip.mp4 +\|")
         return json.loads((self.folder / "result.json").read_text()), done.stderr
 
     def test_bdrate_gives_the_same_from_its_cache(self):
