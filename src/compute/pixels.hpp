@@ -198,6 +198,13 @@ WARP_FN Lanes<int> satd_shares(const Block& a, const Block& b) {
 WARP_FN int satd(const Block& a, const Block& b) { return sum(satd_shares(a, b)); }
 WARP_FN Lanes<int> quadrant_satd(const Block& a, const Block& b) { return group_sum<8>(satd_shares(a, b)); }
 
+// Each aligned group of `lanes` rows, filled with its mean.
+template <int lanes>
+WARP_FN Block means(const Block& block) {
+    const auto sums = group_sum<lanes>(map([&](Lane lane) { return sad(block[lane], 0); }));
+    return map([&](Lane lane) { return repeat((sums[lane] + 4 * lanes) / (8 * lanes)); });
+}
+
 WARP_FN Lanes<int> row_ssd(const Block& a, const Block& b) {
     return map([&](Lane lane) { return ssd(a[lane], b[lane]); });
 }

@@ -40,7 +40,8 @@ Effort effort_for(Preset preset, Tune tune) {
     return {
         .references = by_preset(preset, 1, 1, 2),
         .filter_radius = by_preset(preset, 0, 2, 2),
-        .filter_strength_q8 = tune == Tune::visual ? 96 : 192,
+        .filter_strength_q8 = tune == Tune::visual ? 144 : 192,
+        .keeps_grain = tune == Tune::visual,
         .adaptive_qp_q8 = tune == Tune::psnr ? 0 : 256,
         .modes = {mode_effort(preset, tune, SliceType::p), mode_effort(preset, tune, SliceType::b), mode_effort(preset, tune, SliceType::i)},
     };

@@ -26,6 +26,7 @@ struct Effort {
     int references;     // at most, in each list
     int filter_radius;  // of the temporal filter, in frames; 0 for none
     int filter_strength_q8;
+    bool keeps_grain;
     int adaptive_qp_q8;  // how far QP rises each time that a block's variance doubles
     ModeEffort modes[3];  // by h264::SliceType
 };

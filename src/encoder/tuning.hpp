@@ -21,7 +21,7 @@ inline constexpr int importance_strength_q8 = 640;
 inline constexpr int half_inheritance_steps = 150;
 
 // The QP of a block that nothing inherits, above the CRF.
-inline constexpr int crf_offset_q8 = 1850;
+inline constexpr int crf_offset_q8 = 1780;
 
 // Added for B-frames.
 inline constexpr int b_offset_q8 = 384;

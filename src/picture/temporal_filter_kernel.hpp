@@ -25,6 +25,7 @@ struct TemporalFilterKernel {
     const Job* jobs;
     h264::Grid grid;
     int tolerance_q4;  // the mean squared difference at which a neighbour counts a quarter
+    bool keeps_grain;  // in smooth areas, where it shows, and hides banding
 
     struct Sums {
         int weights[8];
@@ -53,14 +54,15 @@ struct TemporalFilterKernel {
         });
     }
 
-    WARP_FN void add(const warp::Block& own, const warp::Block& moved, int weight_q8, warp::Lanes<Sums>& sums) const {
+    WARP_FN void add(const warp::Block& own, const warp::Lanes<int>& energies, const warp::Block& moved, int weight_q8, warp::Lanes<Sums>& sums) const {
         const auto errors = warp::group_sum<8>(warp::row_ssd(own, moved));
         // A single sample may differ more than its block, up to a limit that keeps small things from leaving ghosts.
         const int limit = tolerance_q4;
         const int reciprocal_q16 = 65536 / limit;
         sums = warp::map([&](warp::Lane lane) {
             const int agreement_q8 = 256 * tolerance_q4 / (tolerance_q4 + errors[lane] / 4);
-            const int block_weight = weight_q8 * agreement_q8 * agreement_q8 >> 16;
+            const int shared_q8 = keeps_grain ? std::max(256 - 256 * errors[lane] / (energies[lane] + 1), 0) : 256;
+            const int block_weight = (weight_q8 * agreement_q8 * agreement_q8 >> 16) * shared_q8 >> 8;
             Sums next = sums[lane];
             WARP_UNROLLED
             for (int x = 0; x < 8; ++x) {
@@ -76,12 +78,13 @@ struct TemporalFilterKernel {
     // moved_row(neighbour, mv, lane) gives a lane's row of a neighbour.
     template <class MovedRow>
     [[nodiscard]] WARP_FN warp::Block blend(const Job& job, int block, const warp::Block& own, MovedRow moved_row) const {
+        const auto energies = warp::group_sum<8>(warp::row_ssd(own, warp::means<8>(own)));
         auto sums = warp::map([](warp::Lane) { return Sums{}; });
         WARP_ROLLED
         for (int n = 0; n < job.neighbour_count; ++n) {
             const Neighbour& neighbour = job.neighbours[n];
             const Mv mv = neighbour.matches[block].mv;
-            add(own, warp::map([&](warp::Lane lane) { return moved_row(neighbour, mv, lane); }), neighbour.weight_q8, sums);
+            add(own, energies, warp::map([&](warp::Lane lane) { return moved_row(neighbour, mv, lane); }), neighbour.weight_q8, sums);
         }
         return warp::map([&](warp::Lane lane) {
             return warp::make_row([&](int x) {

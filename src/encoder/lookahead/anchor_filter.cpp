@@ -23,6 +23,7 @@ AnchorFilter::AnchorFilter(compute::Arena& arena, h264::Grid grid, const Effort&
     : grid_(grid),
       radius_(effort.filter_radius),
       strength_q8_(effort.filter_strength_q8),
+      keeps_grain_(effort.keeps_grain),
       search_(arena, grid),
       jobs_(arena),
       pictures_([&arena, grid] { return picture::Picture::in(arena.take<uint8_t>(picture::Picture::bytes(grid)), grid); }) {}
@@ -54,7 +55,7 @@ void AnchorFilter::apply(compute::Stream& stream, Segment& segment, const std::d
     auto search = searches.begin();
     for (Kernel::Job& job : jobs)
         for (int n = 0; n < job.neighbour_count; ++n) job.neighbours[n].matches = search++->matches[0];
-    compute::launch(stream, static_cast<int>(jobs.size()) * grid_.count(), Kernel{jobs_.upload(stream, jobs), grid_, tolerance_q4(base_qp_q8)});
+    compute::launch(stream, static_cast<int>(jobs.size()) * grid_.count(), Kernel{jobs_.upload(stream, jobs), grid_, tolerance_q4(base_qp_q8), keeps_grain_});
     stream.wait();
     std::erase_if(sources_, [&](const auto& entry) { return entry.first < end - radius_ || entry.first >= end; });
 }

@@ -24,6 +24,7 @@ private:
     h264::Grid grid_;
     int radius_;
     int strength_q8_;
+    bool keeps_grain_;
     picture::MotionSearch search_;
     compute::Reusable<picture::TemporalFilterKernel::Job> jobs_;
     compute::Pool<picture::Picture> pictures_;

@@ -39,13 +39,6 @@ struct AppraiseKernel {
         return warp::sum(warp::map([&](warp::Lane lane) { return std::min(a[lane], std::min(b[lane], c[lane])); })) / 8;
     }
 
-    // Each lane's block of `lanes` rows, filled with its mean.
-    template <int lanes>
-    WARP_FN static warp::Block means(const warp::Block& block) {
-        const auto sums = warp::group_sum<lanes>(warp::map([&](warp::Lane lane) { return h264::sum_of(block[lane]); }));
-        return warp::map([&](warp::Lane lane) { return warp::repeat((sums[lane] + 4 * lanes) / (8 * lanes)); });
-    }
-
     WARP_FN static void choose_lists(const Job& job, int index, int mb_x, int mb_y, const warp::Block& source,
                                      BlockAnalysis& block) {
         const auto offer = [&](int cost, int lists) {
@@ -74,14 +67,14 @@ struct AppraiseKernel {
         const int mb_y = index / grid.columns;
         const warp::Block luma = picture::load_luma(job.luma, mb_x, mb_y);
         const warp::Block chroma = picture::load_chroma(job.chroma, mb_x, mb_y);
-        const warp::Block chroma_means = means<8>(chroma);
+        const warp::Block chroma_means = warp::means<8>(chroma);
         BlockAnalysis block{};
         constexpr int mode_cost = 48;
         block.intra_cost = intra_cost(job.luma, mb_x, mb_y, luma) + mode_cost;
         block.inter_cost = block.intra_cost;
         choose_lists(job, index, mb_x, mb_y, luma, block);
 
-        const int energy = warp::sum(warp::row_ssd(luma, means<32>(luma))) + warp::sum(warp::row_ssd(chroma, chroma_means));
+        const int energy = warp::sum(warp::row_ssd(luma, warp::means<32>(luma))) + warp::sum(warp::row_ssd(chroma, chroma_means));
         constexpr int usual_log_energy_q8 = 3693;
         block.adaptive_offset_q8 = int16_t(adaptive_qp_q8 * (warp::log2_q8(energy + 1) - usual_log_energy_q8) / 256);
 
