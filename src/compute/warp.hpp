@@ -84,6 +84,7 @@ WARP_FN Lanes<T> shuffle(const Lanes<T>& lanes, From from) {
 
 // Waits for all warps of the team, and tells each how many of them said yes.
 WARP_FN int team_count(bool yes) { return __syncthreads_count(yes) / width; }
+WARP_FN void team_sync() { __syncthreads(); }
 WARP_FN int team_size() { return blockDim.x / width; }
 
 WARP_FN int bit_width(uint32_t bits) { return 32 - __clz(bits); }
@@ -152,6 +153,7 @@ WARP_FN Lanes<T> shuffle(const Lanes<T>& lanes, From from) {
 }
 
 WARP_FN int team_count(bool yes) { return int(yes); }
+WARP_FN void team_sync() {}
 WARP_FN int team_size() { return 1; }
 
 WARP_FN int bit_width(uint32_t bits) { return static_cast<int>(std::bit_width(bits)); }

@@ -15,7 +15,9 @@ struct ModeEffort {
     int full_trials;      // How many shapes are coded in full, at most,
     int trial_margin_q8;  // among those whose SATD is within this factor of the best.
     bool inter_4x4;       // the 4x4 transform in inter macroblocks
-    int intra_margin_q8;  // Intra is tried if its estimated SATD is within this factor of the best.
+    int intra_bits;       // What intra is taken to cost beyond its SATD.
+    int intra_margin_q8;  // Intra is tried if its estimated SATD is within this factor of the best,
+    int intra_16x16_margin_q8;  // and then if the real SATD of 16x16 is within this one.
     int intra_8x8_margin_q8;  // Intra 8x8 is tried where 16x16 is within this factor of the best,
     int intra_4x4_bits;   // and 4x4 where 8x8 is the best and costs this many bits.
     int texture_weight_q4;  // the price of losing or adding texture

@@ -12,11 +12,14 @@ namespace {
 // level at which it will seldom have to.
 double likely_peak_bitrate(const Settings& settings) {
     if (settings.max_bitrate || settings.constant_bitrate) return 0;
-    if (settings.bitrate) return 1.25 * double(*settings.bitrate);
     constexpr double bits_per_pixel = 0.6;  // at CRF 23 and 30 frames a second
     constexpr double least_pixels = 352 * 288;  // Small pictures are dense.
     const double pixels = std::max(1.0 * settings.format.width * settings.format.height, least_pixels);
-    return pixels * bits_per_pixel * std::sqrt(30 / settings.frame_seconds()) * std::exp2((23 - settings.crf) / 7);
+    const auto at_crf = [&](double crf) { return pixels * bits_per_pixel * std::sqrt(30 / settings.frame_seconds()) * std::exp2((23 - crf) / 7); };
+    if (!settings.bitrate) return at_crf(settings.crf);
+    // An average may be spent in bursts, which get room as far as the level that is usual for the size.
+    const auto average = double(*settings.bitrate);
+    return std::max({1.25 * average, std::min(4 * average, at_crf(23)), at_crf(28)});
 }
 
 // What the level cannot hold, or null.

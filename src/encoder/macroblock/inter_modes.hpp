@@ -106,19 +106,18 @@ WARP_FN bool lookahead_beats_skip(Workspace& ws, int skip_satd) {
     return 256 * satd < frame.effort.skip_margin_q8 * skip_satd;
 }
 
-// The choice among inter modes, as steps. Each step may settle the matter, after which the later ones do nothing.
+// The choice among inter modes, as steps.
 class InterDecision {
 public:
-    // With `wanted` false, all steps do nothing.
-    WARP_FN InterDecision(Workspace& ws, bool wanted) : ws_(ws), searching_(wanted) {
-        costs_ = warp::map([](warp::Lane) { return untried; });
-    }
+    WARP_FN explicit InterDecision(Workspace& ws) : ws_(ws) {}
 
-    // The least SATD of the predictions, or 0 if the macroblock is so well skipped that nothing else need be tried.
+    // Of the predictions, once there has been a search.
     [[nodiscard]] WARP_FN int least_satd() const { return least_satd_; }
 
+    // The first step for each macroblock. Unless it wants a search after this, it is decided.
     WARP_FN void try_skip() {
-        if (!searching_) return;
+        trials_ = 0;
+        costs_ = warp::map([](warp::Lane) { return untried; });
         const FrameJob& frame = ws_.frame;
         const uint32_t still = in_b() ? frame.colocated_still[ws_.y * frame.grid.columns + ws_.x] : 0;
         h264::infer_motion(ws_.around, frame.slice.type, still, ws_.inter.inferred);
@@ -152,7 +151,7 @@ public:
         const int cost = choose_lists(ws_, shape);
         const int before = turn == 0 ? skip_satd_ : least_satd_;
         offer(shape, cost);
-        least_satd_ = std::min(before, cost) + 1;
+        least_satd_ = std::min(before, cost);
         const ModeEffort& effort = ws_.frame.effort;
         if (turn == 0) searching_ = cost >= ws_.rates.satd_of(effort.split_bits) && !(in_b() && 16 * cost > 17 * skip_satd_);
         if (turn == 1) searching_ = cost <= before + ws_.rates.satd_of(effort.halves_bits * lists);
@@ -160,7 +159,6 @@ public:
     }
 
     [[nodiscard]] WARP_FN bool wants_trial() const {
-        if (least_satd_ == 0) return false;
         const ModeEffort& effort = ws_.frame.effort;
         return trials_ < effort.full_trials && warp::min(costs_) <= (least_satd_ * effort.trial_margin_q8 >> 8) + ws_.rates.satd_of(4);
     }
@@ -188,11 +186,11 @@ private:
     }
 
     Workspace& ws_;
-    bool searching_;
+    bool searching_ = false;
     int skip_satd_ = 0;
     int least_satd_ = 0;
     int trials_ = 0;
-    warp::Lanes<int> costs_;  // as SATD: of each shape, then of the inferred motion
+    warp::Lanes<int> costs_{};  // as SATD: of each shape, then of the inferred motion
 };
 
 }  // namespace warp264::encoder

@@ -216,15 +216,18 @@ WARP_FN int try_intra_blocks(Workspace& ws, h264::TransformSize size, const Intr
 // The choice among intra types, as steps like those of InterDecision.
 class IntraDecision {
 public:
-    WARP_FN IntraDecision(Workspace& ws, bool wanted) : ws_(ws), wanted_(wanted) {}
+    // `inter_satd` is that of the best inter prediction.
+    WARP_FN IntraDecision(Workspace& ws, bool has_macroblock, int inter_satd)
+        : ws_(ws), inter_satd_(inter_satd), wanted_(has_macroblock && can_rival(ws.analysis.intra_cost, ws.frame.effort.intra_margin_q8)) {}
 
     [[nodiscard]] WARP_FN bool wanted() const { return wanted_; }
 
-    // `inter_satd` is that of the best inter prediction.
-    WARP_FN void try_whole(int inter_satd) {
+    WARP_FN void try_whole() {
         const WholePrediction whole = best_whole_prediction(ws_, true);
+        wanted_ = can_rival(whole.cost, ws_.frame.effort.intra_16x16_margin_q8);
+        if (!wanted_) return;
         chroma_ = code_intra_chroma(ws_);
-        const int cost = whole.cost / 2 < inter_satd ? try_intra_16x16(ws_, whole, chroma_) : no_cost;
+        const int cost = whole.cost / 2 < inter_satd_ ? try_intra_16x16(ws_, whole, chroma_) : no_cost;
         constexpr int least_block_bits = 12;
         wanted_ = is_worth(ws_.best.cost, least_block_bits) && 256 * int64_t{cost} <= int64_t{ws_.best.cost} * ws_.frame.effort.intra_8x8_margin_q8;
         h264::start_canvas(ws_.border, ws_.intra.canvas);
@@ -240,7 +243,12 @@ public:
 private:
     [[nodiscard]] WARP_FN bool is_worth(int cost, int bits) const { return 16 * int64_t{cost} >= int64_t{ws_.rates.lambda_q8} * bits; }
 
+    [[nodiscard]] WARP_FN bool can_rival(int satd, int margin_q8) const {
+        return 256 * int64_t{satd + ws_.rates.satd_of(ws_.frame.effort.intra_bits)} < int64_t{inter_satd_} * margin_q8;
+    }
+
     Workspace& ws_;
+    int inter_satd_;
     bool wanted_;
     IntraChroma chroma_{};
 };

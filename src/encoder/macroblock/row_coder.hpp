@@ -140,36 +140,53 @@ WARP_FN void store_macroblock(Workspace& ws) {
     h264::interpolate_after(frame.output.luma, frame.grid, ws.x, ws.y, ws.interpolation);
 }
 
-// Codes the macroblock at ws.x, whose neighbours and references must be finished, and moves on.
-//
-// All warps of a team call this together, those without a macroblock too. The code is several times the size of the
-// instruction cache, so they go through it step by step, and one fetch serves them all.
-WARP_FN void code_macroblock(Workspace& ws, bool active, int gates) {
-    const auto step = [&](int gate, bool wanted, auto work) {
-        const bool any = (gates >> gate & 1) != 0 ? warp::team_count(wanted) > 0 : wanted;
-        if (wanted) work();
-        return any;
-    };
-    const bool predicted = active && ws.frame.slice.type != h264::SliceType::i;
-    InterDecision inter(ws, predicted);
-    if (active) start_macroblock(ws);
-    inter.try_skip();
-    WARP_ROLLED
-    for (int turn = 0; turn < InterDecision::turns; ++turn) step(turn == 0 ? 0 : 1, inter.wants_search(), [&] { inter.search(turn); });
-    WARP_ROLLED
-    for (int trial = 0; trial < 4; ++trial) if (!step(trial == 0 ? 2 : 3, inter.wants_trial(), [&] { inter.trial(); }) && (gates & 8) != 0 && trial > 0) break;
+// Takes the macroblock at ws.x, whose neighbours and references must be finished, through three stages.
+class MacroblockCoder {
+public:
+    WARP_FN explicit MacroblockCoder(Workspace& ws) : ws_(ws), inter_(ws) {}
 
-    const int inter_satd = predicted ? inter.least_satd() : no_cost;
-    IntraDecision intra(ws, active && (!predicted || int64_t{256} * ws.analysis.intra_cost < int64_t{inter_satd} * ws.frame.effort.intra_margin_q8));
-    step(4, intra.wanted(), [&] { intra.try_whole(inter_satd); });
-    WARP_ROLLED
-    for (int size = h264::transform_8x8; size >= h264::transform_4x4; --size) step(5, intra.wanted(), [&] { intra.try_blocks(h264::TransformSize(size)); });
-    step(6, active, [&] {
-        if (ws.rates.must_send_qp && !ws.best.mb.sends_qp()) force_residual(ws);
-        store_macroblock(ws);
-        warp::copy(ws.around.at[1][0], ws.best.mb);
-        warp::once([&] { warp::release(ws.frame.progress[ws.y], ++ws.x); });
-    });
-}
+    [[nodiscard]] WARP_FN bool is_undecided() const { return undecided_; }
+
+    // Decides the macroblock if it is plainly a skip.
+    WARP_FN void begin() {
+        const bool predicted = ws_.frame.slice.type != h264::SliceType::i;
+        start_macroblock(ws_);
+        if (predicted) inter_.try_skip();
+        undecided_ = !predicted || inter_.wants_search();
+    }
+
+    // All warps of a team call this together, whether they have anything to decide or not. The code is several times
+    // the size of the instruction cache, so they go through it step by step, and one fetch serves them all.
+    WARP_FN void decide_with_team() {
+        const auto step = [](bool wanted, auto work) {
+            const bool any = warp::team_count(wanted) > 0;
+            if (wanted) work();
+            return any;
+        };
+        const bool predicted = undecided_ && ws_.frame.slice.type != h264::SliceType::i;
+        WARP_ROLLED
+        for (int turn = 0; step(predicted && inter_.wants_search(), [&] { inter_.search(turn); });) ++turn;
+        while (step(predicted && inter_.wants_trial(), [&] { inter_.trial(); })) {
+        }
+        IntraDecision intra(ws_, undecided_, predicted ? inter_.least_satd() : no_cost);
+        step(intra.wanted(), [&] { intra.try_whole(); });
+        WARP_ROLLED
+        for (int size = h264::transform_8x8; size >= h264::transform_4x4; --size) step(intra.wanted(), [&] { intra.try_blocks(h264::TransformSize(size)); });
+        undecided_ = false;
+    }
+
+    // Stores the macroblock, and moves on to the next.
+    WARP_FN void finish() {
+        if (ws_.rates.must_send_qp && !ws_.best.mb.sends_qp()) force_residual(ws_);
+        store_macroblock(ws_);
+        warp::copy(ws_.around.at[1][0], ws_.best.mb);
+        warp::once([&] { warp::release(ws_.frame.progress[ws_.y], ++ws_.x); });
+    }
+
+private:
+    Workspace& ws_;
+    InterDecision inter_;
+    bool undecided_ = false;
+};
 
 }  // namespace warp264::encoder

@@ -21,6 +21,16 @@ struct TicketCounts {
     alignas(128) uint32_t closed_launch;
 };
 
+// How teams choose their rows and steps. It changes the speed only.
+struct TeamPolicy {
+    int looks;        // at 32 seats each, by a warp that has no row, before the team goes on without it
+    int p_teams;      // One team in so many always takes P rows,
+    int i_teams;      // and one in so many I rows.
+    int light_load;   // With fewer than this many sixteenths of its warps busy, any team takes P rows.
+    int quorum;       // Sixteenths of the team that must be undecided for a search to start,
+    int most_passes;  // unless this many passes have gone to skips meanwhile.
+};
+
 // In mapped memory, for the host to poll.
 struct WavefrontReport {
     static constexpr int slots = 1024;

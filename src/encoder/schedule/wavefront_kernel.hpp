@@ -77,7 +77,7 @@ WARP_FN uint64_t check_row(const Workspace& ws, warp::Lanes<Watch>& watches, uin
 }
 
 struct WavefrontKernel {
-    static constexpr int registers = 80;
+    static constexpr int registers = 72;
     using Scratch = Workspace;
 
     const FrameJob* jobs;
@@ -88,7 +88,7 @@ struct WavefrontKernel {
     RowState* parked;
     int seats;  // a multiple of the warp's width
     uint32_t launch_number;
-    int gates, looks, anchor_share, intra_share, light_load;
+    TeamPolicy policy;
 
     enum : uint32_t { no_ticket = ~0U, leave = ~1U };
 
@@ -113,7 +113,7 @@ struct WavefrontKernel {
         return warp::load_fresh(warp::as<uint32_t>(&ring[number % Ticket::ring_size]));
     }
 
-    // What a warp carries from one round to the next.
+    // What a warp carries from one pass to the next.
     struct Worker {
         int index;
         int first_seat;  // of those that it looked at last
@@ -167,37 +167,53 @@ struct WavefrontKernel {
         worker.seat = -1;
     }
 
-    // A round takes every step that any of the team's macroblocks needs, so teams keep to like rows. Most leave I and
-    // P rows to a few, for as long as they have enough else to do. `busy` is how many warps worked in the last round.
+    // A pass takes every step that any of the team's macroblocks needs, so teams keep to like rows. Most leave I and
+    // P rows to a few, for as long as they have enough else to do. `busy` is how many warps worked in the last pass.
     [[nodiscard]] WARP_FN uint32_t welcome_types(int team, int busy, bool had_intra) const {
         using enum h264::SliceType;
         if (had_intra && warp::team_size() > 1) return bit_of(i);
         const bool idle = busy == 0 || warp::team_size() == 1;
-        const bool takes_p = idle || team % anchor_share == 1 % anchor_share || 16 * busy < light_load * warp::team_size();
-        return bit_of(b) | (takes_p ? bit_of(p) : 0) | (idle || team % intra_share == 0 ? bit_of(i) : 0);
+        const bool takes_p = idle || team % policy.p_teams == 0 || 16 * busy < policy.light_load * warp::team_size();
+        return bit_of(b) | (takes_p ? bit_of(p) : 0) | (idle || (team + 1) % policy.i_teams == 0 ? bit_of(i) : 0);
     }
 
+    // Leaves the worker with a row whose next macroblock can be coded, if it finds one in time.
+    WARP_FN void find_work(Worker& worker, uint32_t welcome, int looks, Workspace& ws) const {
+        // All warps share the counts of tickets, so those are read only at the last look.
+        WARP_ROLLED
+        for (int look = 1;; ++look) {
+            if (worker.seat >= 0) review_row(worker, welcome, ws);
+            if (worker.seat >= 0 || look > looks) return;
+            look_for_row(worker, welcome, look == policy.looks, ws);
+        }
+    }
+
+    // In each pass, warps begin a macroblock. Most of those in B-frames are plain skips; the others stay undecided
+    // until there are enough of them to be worth the team's time.
     WARP_FN void operator()(int index, Workspace& ws) const {
         prepare(ws);
         Worker worker{index, index * warp::width % seats};
-        const int team = index / warp::team_size();
-        for (int busy = 0, intra = 0;;) {
-            const uint32_t welcome = welcome_types(team, busy, intra > 0);
-            // All warps share the counts of tickets, so those are read only at the last look.
-            WARP_ROLLED
-            for (int look = 1;; ++look) {
-                if (worker.seat >= 0) review_row(worker, welcome, ws);
-                if (worker.seat >= 0 || look > looks) break;
-                look_for_row(worker, welcome, look == looks, ws);
-            }
+        MacroblockCoder coder(ws);
+        const auto has = [&](h264::SliceType type) { return worker.seat >= 0 && ws.frame.slice.type == type; };
+        for (int busy = 0, intra = 0, passes = 0;;) {
+            if (!coder.is_undecided())
+                find_work(worker, welcome_types(index / warp::team_size(), busy, intra > 0), passes == 0 ? policy.looks : 1, ws);
             busy = warp::team_count(worker.seat >= 0);
-            intra = warp::team_count(worker.seat >= 0 && ws.frame.slice.type == h264::SliceType::i);
-            if (busy > 0) {
-                code_macroblock(ws, worker.seat >= 0, gates);
-            } else {
+            if (busy == 0) {
                 if (warp::team_count(worker.told_to_leave) > 0) return;
                 warp::pause();
+                intra = 0;
+                continue;
             }
+            intra = warp::team_count(has(h264::SliceType::i));
+            if (worker.seat >= 0 && !coder.is_undecided()) coder.begin();
+            const int undecided = warp::team_count(coder.is_undecided());
+            const bool urgent = warp::team_count(coder.is_undecided() && !has(h264::SliceType::b)) > 0;
+            const bool due = urgent || 16 * undecided >= policy.quorum * busy || ++passes > policy.most_passes;
+            if (due || undecided == 0) passes = 0;
+            if (due) coder.decide_with_team();
+            warp::team_sync();
+            if (worker.seat >= 0 && !coder.is_undecided()) coder.finish();
         }
     }
 };
