@@ -40,7 +40,8 @@ Pictures upload(compute::Device& device, const media::Clip& clip) {
             const int shrink = plane == 0 ? 1 : 2;
             to.planes[plane] = next;
             to.pitches[plane] = format.width / shrink;
-            stream->copy_rows(next, to.pitches[plane], from.planes[plane], from.pitches[plane], to.pitches[plane], format.height / shrink);
+            stream->copy_rows(next, to.pitches[plane], from.planes[plane], from.pitches[plane], to.pitches[plane],
+                              format.height / shrink);
             next += to.pitches[plane] * (format.height / shrink);
         }
     }
@@ -54,7 +55,8 @@ nlohmann::json measure(compute::Device& device, const encoder::Settings& setting
     size_t digest = 0;
     const auto count = [&](encoder::Packet&& packet) {
         bytes += packet.bytes.size();
-        digest = 31 * digest + std::hash<std::string_view>{}({reinterpret_cast<const char*>(packet.bytes.data()), packet.bytes.size()});
+        digest = 31 * digest + std::hash<std::string_view>{}(
+                                   {reinterpret_cast<const char*>(packet.bytes.data()), packet.bytes.size()});
     };
     const auto producer = device.make_stream();
     compute::Stopwatch watch;
@@ -84,7 +86,9 @@ void run(const Options& options) {
             encoder::Settings settings;
             settings.format = clip.format;
             settings.expected_frames = options.frames;
-            settings.preset = preset == "fast" ? encoder::Preset::fast : preset == "slow" ? encoder::Preset::slow : encoder::Preset::medium;
+            settings.preset = preset == "fast"   ? encoder::Preset::fast
+                              : preset == "slow" ? encoder::Preset::slow
+                                                 : encoder::Preset::medium;
             if (rate.ends_with('M'))
                 settings.bitrate = std::llround(1e6 * std::stod(rate));
             else
@@ -104,7 +108,8 @@ int main(int argc, char** argv) {
     app.option_defaults()->always_capture_default();
     app.add_option("FILE", options.file)->required();
     app.add_flag("--cpu", options.on_cpu, "Use CPU threads, not the first GPU");
-    app.add_option("--distinct", options.distinct_frames, "How many of the file's frames to use")->check(CLI::PositiveNumber);
+    app.add_option("--distinct", options.distinct_frames, "How many of the file's frames to use")
+        ->check(CLI::PositiveNumber);
     app.add_option("--frames", options.frames, "How many to encode, going round")->check(CLI::PositiveNumber);
     app.add_option("--preset", options.presets)->check(CLI::IsMember({"fast", "medium", "slow"}));
     app.add_option("--rate", options.rates, "A CRF, or megabits a second with an M");

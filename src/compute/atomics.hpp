@@ -44,7 +44,8 @@ WARP_FN void release(T& counter, T value) {
 // Replaces `expected` by `value` and acquires, unless the word has changed.
 template <class T>
 WARP_FN bool claim(T& word, T expected, T value) {
-    return Atomic<T>(word).compare_exchange_strong(expected, value, cuda::memory_order_acquire, cuda::memory_order_relaxed);
+    return Atomic<T>(word).compare_exchange_strong(expected, value, cuda::memory_order_acquire,
+                                                   cuda::memory_order_relaxed);
 }
 
 // For a flag in mapped memory.

@@ -44,7 +44,9 @@ public:
     [[nodiscard]] int processors() const override { return threads_; }
     [[nodiscard]] size_t free_memory() const override { return SIZE_MAX; }
     [[nodiscard]] void* cuda_context() const override { return nullptr; }
-    std::unique_ptr<Stream> make_stream(Priority /*priority*/) override { return std::make_unique<CpuStream>(threads_); }
+    std::unique_ptr<Stream> make_stream(Priority /*priority*/) override {
+        return std::make_unique<CpuStream>(threads_);
+    }
     void* allocate(size_t bytes, Memory /*memory*/) override { return ::operator new(bytes, alignment); }
     void release(void* pointer, Memory /*memory*/) noexcept override { ::operator delete(pointer, alignment); }
 

@@ -16,7 +16,8 @@ class CudaStream final : public Stream {
 public:
     CudaStream(int index, Priority priority) : index_(index) {
         select(index_);
-        check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, priority == Priority::high ? -1 : 0), "create a stream");
+        check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, priority == Priority::high ? -1 : 0),
+              "create a stream");
         // A blocking event lets the waiting thread sleep; cudaStreamSynchronize would spin.
         check(cudaEventCreateWithFlags(&event_, cudaEventBlockingSync | cudaEventDisableTiming), "create an event");
     }
@@ -75,8 +76,9 @@ public:
     explicit CudaDevice(int index) : index_(index) {
         check(cudaGetDeviceProperties(&properties_, index), "describe the GPU");
         if (properties_.major < oldest_architecture)
-            throw std::runtime_error(fmt::format("{} has compute capability {}.{}, and {}.0 is needed", properties_.name,
-                                                 properties_.major, properties_.minor, oldest_architecture));
+            throw std::runtime_error(fmt::format("{} has compute capability {}.{}, and {}.0 is needed",
+                                                 properties_.name, properties_.major, properties_.minor,
+                                                 oldest_architecture));
         select(index);
         context_ = current_context();
     }
@@ -92,7 +94,9 @@ public:
         return free;
     }
     [[nodiscard]] void* cuda_context() const override { return context_; }
-    std::unique_ptr<Stream> make_stream(Priority priority) override { return std::make_unique<CudaStream>(index_, priority); }
+    std::unique_ptr<Stream> make_stream(Priority priority) override {
+        return std::make_unique<CudaStream>(index_, priority);
+    }
 
     void* allocate(size_t bytes, Memory memory) override {
         select(index_);

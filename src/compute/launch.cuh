@@ -51,9 +51,11 @@ void launch_teams_on_cuda(Stream& stream, Residency residency, const Kernel& ker
     };
     constexpr int left_for_others = 12 << 10;
     constexpr int scratch = sizeof(typename Kernel::Scratch);
-    const int room = (attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - left_for_others) / residency.teams_per_processor;
+    const int room =
+        (attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - left_for_others) / residency.teams_per_processor;
     const int warps = std::min(residency.warps_per_team, room / scratch);
-    check(cudaFuncSetAttribute(run_teams<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, warps * scratch), "reserve shared memory");
+    check(cudaFuncSetAttribute(run_teams<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, warps * scratch),
+          "reserve shared memory");
     const int teams = residency.teams_per_processor * attribute(cudaDevAttrMultiProcessorCount);
     run_teams<<<teams, warps * warp::width, warps * scratch, queue>>>(kernel);
     check(cudaGetLastError(), "start a kernel");
@@ -64,5 +66,6 @@ void launch_teams_on_cuda(Stream& stream, Residency residency, const Kernel& ker
 #define WARP264_CUDA_KERNEL(Kernel) \
     template void warp264::compute::launch_on_cuda(warp264::compute::Stream&, int, const warp264::Kernel&)
 
-#define WARP264_CUDA_RESIDENT_KERNEL(Kernel) \
-    template void warp264::compute::launch_teams_on_cuda(warp264::compute::Stream&, warp264::compute::Residency, const warp264::Kernel&)
+#define WARP264_CUDA_RESIDENT_KERNEL(Kernel)                                                                     \
+    template void warp264::compute::launch_teams_on_cuda(warp264::compute::Stream&, warp264::compute::Residency, \
+                                                         const warp264::Kernel&)

@@ -11,12 +11,16 @@
 namespace warp264::compute {
 
 template <class Kernel>
-concept HasScratch = requires { typename Kernel::Scratch; };
+concept HasScratch = requires {
+    typename Kernel::Scratch;
+};
 
 // A resident kernel stays for long, in teams whose warps can wait for each other. On the CPU a team is one thread.
 // Its warps are numbered through all teams.
 template <class Kernel>
-concept Resident = requires { Kernel::registers; };
+concept Resident = requires {
+    Kernel::registers;
+};
 
 struct Residency {
     int teams_per_processor;

@@ -112,18 +112,17 @@ WARP_FN int ssd(Row a, Row b) {
 WARP_FN Lanes<int> satd_shares(const Block& a, const Block& b) {
     constexpr uint32_t negate = 0xfefefefe;
     const int lane = this_lane();
-    const uint32_t signs = 0x01010101 ^ (lane & 4 ? 0xfe00fe00 : 0) ^ (lane & 8 ? 0xfefe0000 : 0) ^
-                           ((lane & 17) == 17 ? negate : 0);
+    const uint32_t signs =
+        0x01010101 ^ (lane & 4 ? 0xfe00fe00 : 0) ^ (lane & 8 ? 0xfefe0000 : 0) ^ ((lane & 17) == 17 ? negate : 0);
     int total = 0;
     WARP_UNROLLED
     for (int half = 0; half < 2; ++half) {
         const uint32_t h = half != 0 && (lane & 2) != 0 ? signs ^ negate : signs;
         int c[4];
-        asm volatile(
-            "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {0,0,0,0};"
-            : "=r"(c[0]), "=r"(c[1]), "=r"(c[2]), "=r"(c[3])
-            : "r"(uint32_t(a.value)), "r"(uint32_t(a.value >> 32)), "r"(uint32_t(b.value)),
-              "r"(uint32_t(b.value >> 32)), "r"(h), "r"(h ^ negate));
+        asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {0,0,0,0};"
+                     : "=r"(c[0]), "=r"(c[1]), "=r"(c[2]), "=r"(c[3])
+                     : "r"(uint32_t(a.value)), "r"(uint32_t(a.value >> 32)), "r"(uint32_t(b.value)),
+                       "r"(uint32_t(b.value >> 32)), "r"(h), "r"(h ^ negate));
         for (const int coefficient : c) total = __sad(coefficient, 0, total);
     }
     return {total};

@@ -2,12 +2,13 @@
 
 namespace warp264::encoder {
 
-Director::Director(compute::Device& device, compute::Arena& arena, const Settings& settings, const h264::Sequence& sequence,
-                   const Effort& effort, size_t most_under_way, Output output)
+Director::Director(compute::Device& device, compute::Arena& arena, const Settings& settings,
+                   const h264::Sequence& sequence, const Effort& effort, size_t most_under_way, Output output)
     : most_under_way_(most_under_way),
       rate_control_(settings, sequence),
       builder_(device, arena, sequence, effort, output.with_reconstruction),
-      ledger_(DecoderBuffer(settings, sequence), std::move(output.on_packet), [this] { segments_.push({}); }),  // wakes `fetch`
+      ledger_(DecoderBuffer(settings, sequence), std::move(output.on_packet),
+              [this] { segments_.push({}); }),  // wakes `fetch`
       coder_(device, arena, sequence, output.with_reconstruction) {}
 
 void Director::cancel() {
@@ -49,7 +50,9 @@ void Director::rehearse() {
             if (started < bits.size() && started - heard < most_under_way_) {
                 outlooks.push_back(pending_[started].outlooks().front());
                 TaskPointer task = builder_.build(pending_[started], *qp_q8);
-                task->on_coded = [this, place = started++](CodedFrame&& coded) { rehearsed_.push({place, 8.0 * double(coded.bytes.size())}); };
+                task->on_coded = [this, place = started++](CodedFrame&& coded) {
+                    rehearsed_.push({place, 8.0 * double(coded.bytes.size())});
+                };
                 coder_.submit(std::move(task));
             } else if (const auto size = rehearsed_.pop()) {
                 bits[size->first] = size->second;
@@ -68,7 +71,9 @@ void Director::start_frame() {
     const int qp_q8 = rate_control_.choose(frame);
     ledger_.open({frame, builder_.references(), qp_q8 < most_base_qp_q8, {}});
     TaskPointer task = builder_.build(frame, qp_q8);
-    task->on_coded = [this, number = frame.coding_number](CodedFrame&& coded) { ledger_.add_result(number, std::move(coded)); };
+    task->on_coded = [this, number = frame.coding_number](CodedFrame&& coded) {
+        ledger_.add_result(number, std::move(coded));
+    };
     coder_.submit(std::move(task));
     pending_.pop_front();
 }

@@ -34,7 +34,7 @@ private:
     size_t most_under_way_;
     RateControl rate_control_;
     TaskBuilder builder_;
-    compute::Queue<Segment> segments_{SIZE_MAX};  // The pool of sources bounds it.
+    compute::Queue<Segment> segments_{SIZE_MAX};                     // The pool of sources bounds it.
     compute::Queue<std::pair<size_t, double>> rehearsed_{SIZE_MAX};  // a frame's place and its bits
     std::deque<Frame> pending_;
     Ledger ledger_;

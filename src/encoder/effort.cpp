@@ -29,7 +29,9 @@ ModeEffort mode_effort(Preset preset, Tune tune, SliceType type) {
         .intra_bits = b ? by(40, 20, 0) : by(20, 10, 0),
         .intra_margin_q8 = b ? by(256, 300, 360) : by(256, 320, 380),
         .intra_16x16_margin_q8 = b ? by(256, 330, always) : by(280, always, always),
-        .intra_8x8_margin_q8 = b ? by(0, 290, always) : type == SliceType::p ? by(0, always, always) : always,
+        .intra_8x8_margin_q8 = b                      ? by(0, 290, always)
+                               : type == SliceType::p ? by(0, always, always)
+                                                      : always,
         .intra_4x4_bits = type == SliceType::i ? by(never, 150, 60) : by(never, never, 100),
         .texture_weight_q4 = tune == Tune::visual ? 6 : 0,
         .chroma_qp_offset = tune == Tune::ssim ? 0 : -2,
@@ -45,7 +47,8 @@ Effort effort_for(Preset preset, Tune tune) {
         .filter_strength_q8 = tune == Tune::visual ? 144 : 192,
         .keeps_grain = tune == Tune::visual,
         .adaptive_qp_q8 = tune == Tune::psnr ? 0 : 256,
-        .modes = {mode_effort(preset, tune, SliceType::p), mode_effort(preset, tune, SliceType::b), mode_effort(preset, tune, SliceType::i)},
+        .modes = {mode_effort(preset, tune, SliceType::p), mode_effort(preset, tune, SliceType::b),
+                  mode_effort(preset, tune, SliceType::i)},
     };
 }
 

@@ -20,10 +20,12 @@ public:
           parameter_sets_(h264::write_parameter_sets(sequence_)),
           memory_(plan_memory(device, settings)),
           arena_(device, compute::Memory::device, memory_.block_bytes),
-          sources_([this, grid = h264::Grid::covering(settings.format.width, settings.format.height)] {
-              return SourceBuffers{picture::Picture::in(arena_.take<uint8_t>(picture::Picture::bytes(grid)), grid),
-                                   arena_.take<BlockAnalysis>(grid.count())};
-          }, memory_.sources),
+          sources_(
+              [this, grid = h264::Grid::covering(settings.format.width, settings.format.height)] {
+                  return SourceBuffers{picture::Picture::in(arena_.take<uint8_t>(picture::Picture::bytes(grid)), grid),
+                                       arena_.take<BlockAnalysis>(grid.count())};
+              },
+              memory_.sources),
           importer_(device, arena_, settings.format.width, settings.format.height),
           analysis_stream_(device.make_stream(compute::Priority::low)),
           lookahead_(arena_, *analysis_stream_, settings, effort_, planner_),
@@ -43,7 +45,8 @@ public:
 
     void send(const picture::View& picture, int64_t pts, int64_t duration, compute::Stream* producer) {
         if (finished_) throw std::logic_error("a picture was sent after the encoder had finished");
-        if (last_pts_ && pts <= *last_pts_) throw std::invalid_argument("each picture's time must be later than the last");
+        if (last_pts_ && pts <= *last_pts_)
+            throw std::invalid_argument("each picture's time must be later than the last");
         if (duration <= 0) throw std::invalid_argument("a picture's duration must be positive");
         last_pts_ = pts;
         crew_.take_part([&] {
@@ -91,7 +94,8 @@ private:
                 lookahead_.add(std::move(frames));
                 if (!more) lookahead_.end_input();
             });
-            while (std::optional<Segment> segment = timed([&] { return lookahead_.next_segment(); })) director_.add(std::move(*segment));
+            while (std::optional<Segment> segment = timed([&] { return lookahead_.next_segment(); }))
+                director_.add(std::move(*segment));
         }
         director_.end_input();
     }

@@ -20,15 +20,23 @@ std::optional<Packet> Ledger::judge(Entry& entry) {
     constexpr double reserve = 0.04;  // so that the next frame, which may be a keyframe, has a chance
     if (bits > buffer_.room_for(outlook, entry.can_shrink ? reserve * buffer_.size() : 0)) {
         if (!entry.can_shrink)
-            throw std::runtime_error(fmt::format("the maximum bitrate or the buffer is too small for frame {} even at the lowest quality", frame.plan.number));
+            throw std::runtime_error(
+                fmt::format("the maximum bitrate or the buffer is too small for frame {} even at the lowest quality",
+                            frame.plan.number));
         verdicts_.push_back({bits, 0, false});
         return std::nullopt;
     }
-    if (const double filler = buffer_.filler_for(outlook, bits); filler > 0) h264::append_filler(static_cast<size_t>(std::ceil(filler / 8)), bytes);
+    if (const double filler = buffer_.filler_for(outlook, bits); filler > 0)
+        h264::append_filler(static_cast<size_t>(std::ceil(filler / 8)), bytes);
     const double all_bits = 8.0 * double(bytes.size());
     buffer_.take(outlook, all_bits);
     verdicts_.push_back({bits, all_bits - bits, true});
-    return Packet{std::move(bytes), frame.pts, frame.dts, frame.duration, frame.plan.type() == h264::SliceType::i, std::move(entry.coded->reconstruction)};
+    return Packet{std::move(bytes),
+                  frame.pts,
+                  frame.dts,
+                  frame.duration,
+                  frame.plan.type() == h264::SliceType::i,
+                  std::move(entry.coded->reconstruction)};
 }
 
 void Ledger::add_result(int64_t coding_number, CodedFrame coded) {
@@ -88,7 +96,10 @@ bool Ledger::has_rejection() {
 }
 
 std::deque<Ledger::Entry> Ledger::take_back() {
-    const auto lock = await([&] { return !delivering_ && std::ranges::all_of(entries_, [](const Entry& entry) { return entry.coded.has_value(); }); });
+    const auto lock = await([&] {
+        return !delivering_ &&
+               std::ranges::all_of(entries_, [](const Entry& entry) { return entry.coded.has_value(); });
+    });
     rejected_ = false;
     return std::exchange(entries_, {});
 }

@@ -19,7 +19,8 @@ constexpr int most_frames_on_cpu = 32;
 double default_budget(const compute::Device& device, h264::Grid grid) {
     constexpr double at_1080p = 6800 * megabyte;
     constexpr double share_of_free = 0.7;  // The card may be shared with a model that still grows.
-    return std::min(at_1080p * std::clamp(grid.count() / (2 * 8160.0), 1.0, 4.0), share_of_free * double(device.free_memory()));
+    return std::min(at_1080p * std::clamp(grid.count() / (2 * 8160.0), 1.0, 4.0),
+                    share_of_free * double(device.free_memory()));
 }
 
 }  // namespace
@@ -28,25 +29,30 @@ MemoryPlan plan_memory(const compute::Device& device, const Settings& settings) 
     const auto grid = h264::Grid::covering(settings.format.width, settings.format.height);
     const double budget = settings.memory_budget ? double(*settings.memory_budget) : default_budget(device, grid);
     const double picture = picture::Picture::bytes(grid);
-    const double source = picture * (1 + 1.0 / AnchorFilter::least_spacing) + double(grid.count() * sizeof(BlockAnalysis));
+    const double source =
+        picture * (1 + 1.0 / AnchorFilter::least_spacing) + double(grid.count() * sizeof(BlockAnalysis));
     const double reference = h264::ReferencePicture::bytes(grid);
     const int b_frames = settings.most_b_frames();
-    const double under_way = source + double(TaskBuilder::coding_bytes(grid)) + reference * (b_frames == 0 || settings.keyframe_interval < 16 ? 1 : 0.6);
+    const double under_way = source + double(TaskBuilder::coding_bytes(grid)) +
+                             reference * (b_frames == 0 || settings.keyframe_interval < 16 ? 1 : 0.6);
 
     // The schedule's seats, the bins, the analysis's scratch, and the references of the oldest frame.
     const double fixed = 56 * megabyte + 6 * picture + 4 * reference;
     constexpr double block_share = 1.0 / 24;  // Twice this is lost to blocks that are not full.
     const auto needed = [&](size_t batch, double frames) {
-        return (fixed + double(Lookahead::most_sources + 2 * batch) * source + frames * under_way) / (1 - 2 * block_share);
+        return (fixed + double(Lookahead::most_sources + 2 * batch) * source + frames * under_way) /
+               (1 - 2 * block_share);
     };
     constexpr size_t large_batch = 16;
     constexpr int least_frames = 2;
     const size_t batch = budget >= 2 * needed(large_batch, least_frames) ? large_batch : 1;
     if (budget < needed(batch, least_frames))
-        throw std::runtime_error(fmt::format("encoding {}x{} needs {:.0f} MB of GPU memory, and only {:.0f} MB can be used", settings.format.width,
-                                             settings.format.height, needed(batch, least_frames) / megabyte, budget / megabyte));
+        throw std::runtime_error(fmt::format(
+            "encoding {}x{} needs {:.0f} MB of GPU memory, and only {:.0f} MB can be used", settings.format.width,
+            settings.format.height, needed(batch, least_frames) / megabyte, budget / megabyte));
     const double fit = (budget - needed(batch, 0)) / (needed(batch, 1) - needed(batch, 0));
-    const auto frames = static_cast<size_t>(std::min<double>(fit, device.is_cuda() ? most_frames_on_gpu : most_frames_on_cpu));
+    const auto frames =
+        static_cast<size_t>(std::min<double>(fit, device.is_cuda() ? most_frames_on_gpu : most_frames_on_cpu));
     return {Lookahead::most_sources + 2 * batch + frames, frames, batch, static_cast<size_t>(budget * block_share)};
 }
 

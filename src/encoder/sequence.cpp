@@ -12,10 +12,12 @@ namespace {
 // level at which it will seldom have to.
 double likely_peak_bitrate(const Settings& settings) {
     if (settings.max_bitrate || settings.constant_bitrate) return 0;
-    constexpr double bits_per_pixel = 0.6;  // at CRF 23 and 30 frames a second
+    constexpr double bits_per_pixel = 0.6;      // at CRF 23 and 30 frames a second
     constexpr double least_pixels = 352 * 288;  // Small pictures are dense.
     const double pixels = std::max(1.0 * settings.format.width * settings.format.height, least_pixels);
-    const auto at_crf = [&](double crf) { return pixels * bits_per_pixel * std::sqrt(30 / settings.frame_seconds()) * std::exp2((23 - crf) / 7); };
+    const auto at_crf = [&](double crf) {
+        return pixels * bits_per_pixel * std::sqrt(30 / settings.frame_seconds()) * std::exp2((23 - crf) / 7);
+    };
     if (!settings.bitrate) return at_crf(settings.crf);
     // An average may be spent in bursts, which get room as far as the level that is usual for the size.
     const auto average = double(*settings.bitrate);
@@ -35,8 +37,11 @@ h264::Level choose_level(const Settings& settings, int buffered_frames) {
     for (const h264::Level& level : h264::levels()) {
         const char* const problem = misfit(level, settings, buffered_frames);
         if (level.idc == settings.level && problem != nullptr)
-            throw std::invalid_argument(fmt::format("level {}.{} does not allow {}", level.idc / 10, level.idc % 10, problem));
-        if (settings.level ? level.idc == settings.level : problem == nullptr && likely_peak_bitrate(settings) <= double(level.max_bitrate(settings.profile)))
+            throw std::invalid_argument(
+                fmt::format("level {}.{} does not allow {}", level.idc / 10, level.idc % 10, problem));
+        if (settings.level
+                ? level.idc == settings.level
+                : problem == nullptr && likely_peak_bitrate(settings) <= double(level.max_bitrate(settings.profile)))
             return level;
     }
     return h264::levels().back();  // Only the frame rate can be beyond it, and a decoder need not play in real time.

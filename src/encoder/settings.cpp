@@ -48,17 +48,21 @@ void validate_choices(const Settings& settings) {
     constexpr int64_t least_bits = 1'000;
     const int64_t most_bits = h264::levels().back().max_bitrate(settings.profile);
     if (settings.bitrate) require_range("the bitrate", *settings.bitrate, least_bits, most_bits);
-    if (settings.max_bitrate) require_range("the maximum bitrate", *settings.max_bitrate, settings.bitrate.value_or(least_bits), most_bits);
+    if (settings.max_bitrate)
+        require_range("the maximum bitrate", *settings.max_bitrate, settings.bitrate.value_or(least_bits), most_bits);
     if (settings.buffer_bits) require_range("the buffer size", *settings.buffer_bits, least_bits, most_bits);
     if (settings.constant_bitrate) {
         require(settings.bitrate.has_value(), "a constant bitrate needs a bitrate");
-        require(settings.max_bitrate.value_or(*settings.bitrate) == settings.bitrate, "a constant bitrate is also the maximum");
+        require(settings.max_bitrate.value_or(*settings.bitrate) == settings.bitrate,
+                "a constant bitrate is also the maximum");
     } else {
-        require(settings.max_bitrate.has_value() == settings.buffer_bits.has_value(), "a maximum bitrate and a buffer size need each other");
+        require(settings.max_bitrate.has_value() == settings.buffer_bits.has_value(),
+                "a maximum bitrate and a buffer size need each other");
     }
     require_range("the keyframe interval", settings.keyframe_interval, 1, INT32_MAX);
     require_range("the number of B-frames", settings.most_b_frames(), 0, max_b_frames);
-    require(settings.profile != h264::Profile::baseline || settings.most_b_frames() == 0, "the Baseline profile has no B-frames");
+    require(settings.profile != h264::Profile::baseline || settings.most_b_frames() == 0,
+            "the Baseline profile has no B-frames");
     require(!settings.level || std::ranges::count(h264::levels(), *settings.level, &h264::Level::idc) > 0,
             "the level must be one of 1 to 1.3, 2 to 2.2, 3 to 3.2, 4 to 4.2, 5 to 5.2 and 6 to 6.2");
 }

@@ -29,8 +29,8 @@ struct Settings {
     std::optional<int> b_frames;  // At most, in a row. Unset, as many as the profile allows.
 
     double crf = 23;
-    std::optional<int64_t> bitrate;  // Bits a second, on average. Replaces `crf`.
-    int64_t expected_frames = 0;     // Lets a bitrate be met more closely. 0 if unknown; it may be wrong.
+    std::optional<int64_t> bitrate;        // Bits a second, on average. Replaces `crf`.
+    int64_t expected_frames = 0;           // Lets a bitrate be met more closely. 0 if unknown; it may be wrong.
     std::shared_ptr<const Survey> survey;  // From a pass over the same pictures: meets it more closely still.
 
     // A decoder's buffer of `buffer_bits` that fills at `max_bitrate` never runs dry. Unset, the level's limits hold.
@@ -41,8 +41,12 @@ struct Settings {
     // Bytes of device memory. It changes the speed, never the result. Unset, it follows from what is free.
     std::optional<int64_t> memory_budget;
 
-    [[nodiscard]] int most_b_frames() const { return b_frames.value_or(profile == h264::Profile::baseline ? 0 : max_b_frames); }
-    [[nodiscard]] double frame_seconds() const { return double(format.frame_rate.denominator) / format.frame_rate.numerator; }
+    [[nodiscard]] int most_b_frames() const {
+        return b_frames.value_or(profile == h264::Profile::baseline ? 0 : max_b_frames);
+    }
+    [[nodiscard]] double frame_seconds() const {
+        return double(format.frame_rate.denominator) / format.frame_rate.numerator;
+    }
 };
 
 // The part of `validate` that can be checked before the video's format is known.

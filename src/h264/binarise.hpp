@@ -141,7 +141,9 @@ private:
 
     WARP_FN void write_intra_type() {
         const bool in_i = slice_.type == SliceType::i;
-        const int base = in_i ? context::mb_type_i : slice_.type == SliceType::p ? context::intra_in_p : context::intra_in_b;
+        const int base = in_i                          ? context::mb_type_i
+                         : slice_.type == SliceType::p ? context::intra_in_p
+                                                       : context::intra_in_b;
         const int whole = count([](const Macroblock& n) { return n.type != MbType::intra_blocks; });
         sink_.decision(base + (in_i ? whole : 0), mb_.type == MbType::intra_16x16);
         if (mb_.type != MbType::intra_16x16) return;

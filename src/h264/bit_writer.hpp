@@ -11,7 +11,8 @@ public:
     // At most 56 at a time.
     void bits(uint64_t value, int count) {
         pending_ = pending_ << count | (value & ((uint64_t{1} << count) - 1));
-        for (pending_bits_ += count; pending_bits_ >= 8;) bytes_.push_back(static_cast<uint8_t>(pending_ >> (pending_bits_ -= 8)));
+        for (pending_bits_ += count; pending_bits_ >= 8;)
+            bytes_.push_back(static_cast<uint8_t>(pending_ >> (pending_bits_ -= 8)));
     }
     void flag(bool value) { bits(value ? 1 : 0, 1); }
     void ue(uint32_t value) {

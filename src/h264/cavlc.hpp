@@ -21,7 +21,8 @@ struct CodedMacroblock {
 template <class Sink>
 class CavlcWriter {
 public:
-    WARP_FN CavlcWriter(Sink& sink, const SliceSyntax& slice, CodedMacroblock own, CodedMacroblock left, CodedMacroblock top)
+    WARP_FN CavlcWriter(Sink& sink, const SliceSyntax& slice, CodedMacroblock own, CodedMacroblock left,
+                        CodedMacroblock top)
         : sink_(sink), slice_(slice), mb_(own.mb), own_(own), left_(left), top_(top) {}
 
     WARP_FN void write(int qp_delta) {

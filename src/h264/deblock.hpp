@@ -28,8 +28,8 @@ WARP_FN bool motion_differs(const Motion& p, int p_quadrant, const Motion& q, in
     for (int list = 0; list < 2; ++list) {
         const Mv a = p.mv[list][p_quadrant];
         const Mv b = q.mv[list][q_quadrant];
-        differs |= p.ref[list][p_quadrant] != q.ref[list][q_quadrant] || std::abs(a.x - b.x) >= 4 ||
-                   std::abs(a.y - b.y) >= 4;
+        differs |=
+            p.ref[list][p_quadrant] != q.ref[list][q_quadrant] || std::abs(a.x - b.x) >= 4 || std::abs(a.y - b.y) >= 4;
     }
     return differs;
 }
@@ -103,10 +103,12 @@ WARP_FN void filter_edge(const Neighbourhood& around, int direction, int edge, i
         const int line = is_luma ? lane : lane % 8;
         const int strength = tile.strengths[direction][edge][is_luma ? line / 4 : line / 2];
         if (strength == 0) return;
-        const int top = is_luma ? DeblockTile::luma_top : DeblockTile::chroma_top + lane / 24 * DeblockTile::chroma_rows;
+        const int top =
+            is_luma ? DeblockTile::luma_top : DeblockTile::chroma_top + lane / 24 * DeblockTile::chroma_rows;
         const int step = direction == 0 ? 1 : DeblockTile::pitch;
         const int along = direction == 0 ? DeblockTile::pitch : 1;
-        uint8_t* q = &tile.samples[0][0] + top * DeblockTile::pitch + 4 + line * along + edge * (is_luma ? 4 : 2) * step;
+        uint8_t* q =
+            &tile.samples[0][0] + top * DeblockTile::pitch + 4 + line * along + edge * (is_luma ? 4 : 2) * step;
         filter_line(q, step, strength, is_luma ? luma_qp : colour_qp, is_luma);
     });
 }

@@ -49,7 +49,8 @@ void write_pixel_aspect(BitWriter& out, Ratio aspect) {
 
 void write_colour(BitWriter& out, const Colour& colour) {
     constexpr int unspecified = 2;
-    const bool described = colour.primaries != unspecified || colour.transfer != unspecified || colour.matrix != unspecified;
+    const bool described =
+        colour.primaries != unspecified || colour.transfer != unspecified || colour.matrix != unspecified;
     out.flag(described || colour.full_range);
     if (described || colour.full_range) {
         out.bits(5, 3);  // video_format: unspecified
@@ -92,12 +93,12 @@ std::vector<uint8_t> sps_payload(const Sequence& sequence) {
     out.flag(sequence.profile != Profile::high);  // Main decoders can play it.
     out.bits(0, 6);
     out.bits(sequence.level.idc, 8);
-    out.ue(0);       // seq_parameter_set_id
+    out.ue(0);  // seq_parameter_set_id
     if (sequence.profile == Profile::high) {
-    out.ue(1);       // chroma_format_idc: 4:2:0
-    out.ue(0);       // 8-bit luma
-    out.ue(0);       // 8-bit chroma
-    out.bits(0, 2);  // no lossless mode, no scaling matrices
+        out.ue(1);       // chroma_format_idc: 4:2:0
+        out.ue(0);       // 8-bit luma
+        out.ue(0);       // 8-bit chroma
+        out.bits(0, 2);  // no lossless mode, no scaling matrices
     }
     out.ue(frame_number_bits - 4);
     out.ue(0);  // pic_order_cnt_type
@@ -121,8 +122,8 @@ std::vector<uint8_t> sps_payload(const Sequence& sequence) {
 
 std::vector<uint8_t> pps_payload(const Sequence& sequence) {
     BitWriter out;
-    out.ue(0);        // pic_parameter_set_id
-    out.ue(0);        // seq_parameter_set_id
+    out.ue(0);  // pic_parameter_set_id
+    out.ue(0);  // seq_parameter_set_id
     out.flag(sequence.uses_cabac());
     out.flag(false);  // bottom_field_pic_order_in_frame_present_flag
     out.ue(0);        // one slice group
@@ -134,11 +135,11 @@ std::vector<uint8_t> pps_payload(const Sequence& sequence) {
     out.se(initial_qp - 26);
     out.se(0);  // pic_init_qs_minus26
     out.se(sequence.chroma_qp_offset);
-    out.bits(0, 3);   // no deblocking control, constrained intra or redundant pictures
+    out.bits(0, 3);  // no deblocking control, constrained intra or redundant pictures
     if (sequence.profile == Profile::high) {
-    out.flag(true);   // transform_8x8_mode_flag
-    out.flag(false);  // pic_scaling_matrix_present_flag
-    out.se(sequence.chroma_qp_offset);
+        out.flag(true);   // transform_8x8_mode_flag
+        out.flag(false);  // pic_scaling_matrix_present_flag
+        out.se(sequence.chroma_qp_offset);
     }
     out.trailing_bits();
     return std::move(out).take();
@@ -241,7 +242,8 @@ std::vector<uint8_t> write_slice(const Sequence& sequence, const SliceHeader& he
     if (!sequence.uses_cabac()) pack_bits(bins, out);
     out.align_with(true);
     std::vector<uint8_t> payload = std::move(out).take();
-    const size_t bin_count = sequence.uses_cabac() ? encode_bins(bins, initial_states(header.type, header.qp), payload) : 0;
+    const size_t bin_count =
+        sequence.uses_cabac() ? encode_bins(bins, initial_states(header.type, header.qp), payload) : 0;
     std::vector<uint8_t> nal;
     append_nal(idr ? NalType::idr_slice : NalType::slice, idr ? 3 : header.marked ? 2 : 0, payload, nal);
     append_cabac_zero_words(bin_count, Grid::covering(sequence.format.width, sequence.format.height), nal);

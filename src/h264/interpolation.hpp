@@ -81,7 +81,8 @@ WARP_CALL void interpolate_tile(const Plane& luma, int tile_x, int tile_y, Inter
 // The tiles that a macroblock completes: its own, and those beyond it at the picture's edges.
 WARP_FN void interpolate_after(const Plane& luma, Grid grid, int mb_x, int mb_y, InterpolationScratch& scratch) {
     for (int y = mb_y; y <= (mb_y + 1 == grid.rows ? mb_y + 1 : mb_y); ++y)
-        for (int x = mb_x; x <= (mb_x + 1 == grid.columns ? mb_x + 1 : mb_x); ++x) interpolate_tile(luma, x, y, scratch);
+        for (int x = mb_x; x <= (mb_x + 1 == grid.columns ? mb_x + 1 : mb_x); ++x)
+            interpolate_tile(luma, x, y, scratch);
 }
 
 // With macroblock (x + columns, y + rows) of a reference finished, macroblock (x, y) may point this far right and down.

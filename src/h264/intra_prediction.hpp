@@ -186,7 +186,9 @@ WARP_FN void mix_palette(const IntraCanvas& canvas, const IntraBlock& block, Int
         const int i = std::min(std::max(int(lane), first), last) - size;
         return *canvas.at(block.x - 1 + std::max(i, 0), block.y - 1 - std::min(i, 0));
     });
-    const auto next = [&] { return warp::shuffle(edge, [&](warp::Lane lane) { return std::min(lane + 1, 3 * size); }); };
+    const auto next = [&] {
+        return warp::shuffle(edge, [&](warp::Lane lane) { return std::min(lane + 1, 3 * size); });
+    };
     const auto smoothed = [&] {
         const auto before = warp::shuffle(edge, [](warp::Lane lane) { return std::max(lane - 1, 0); });
         const auto after = next();
@@ -194,7 +196,8 @@ WARP_FN void mix_palette(const IntraCanvas& canvas, const IntraBlock& block, Int
     };
     if (size == 8) edge = smoothed();
     const auto sum_from = [&](int start) {
-        return warp::sum(warp::map([&](warp::Lane lane) { return lane >= start && lane < start + size ? edge[lane] : 0; }));
+        return warp::sum(
+            warp::map([&](warp::Lane lane) { return lane >= start && lane < start + size ? edge[lane] : 0; }));
     };
     const int dc = dc_value(sum_from(0), block.has_left, sum_from(size + 1), block.has_top, size == 8 ? 3 : 2);
     const auto after = next();
@@ -209,7 +212,9 @@ WARP_FN void mix_palette(const IntraCanvas& canvas, const IntraBlock& block, Int
 // Row y of a prediction. A 4x4 block fills the low half.
 WARP_FN warp::Row predict_block_row(const IntraPalette& palette, int size, int mode, int y) {
     const warp::Row indices = palette_rows.at[size / 8][mode][y];
-    const auto word = [&](int x) { return warp::make_word([&](int i) { return palette.values[warp::pixel(indices, x + i)]; }); };
+    const auto word = [&](int x) {
+        return warp::make_word([&](int i) { return palette.values[warp::pixel(indices, x + i)]; });
+    };
     return warp::join(word(0), size == 8 ? word(4) : 0);
 }
 

@@ -58,10 +58,10 @@ struct Macroblock {
     uint32_t coded;          // which blocks have a level that is not zero
     MbType type;
     uint8_t cbp;
-    uint8_t qp;               // For deblocking: inherited if no residual is sent.
-    bool row_has_set_qp;      // Has this or an earlier macroblock of the row sent a QP? If not, `qp` may be a guess.
-    bool transform_8x8;       // False in an inter macroblock without luma residual.
-    uint8_t direct_quadrants; // All four for skip and direct.
+    uint8_t qp;                // For deblocking: inherited if no residual is sent.
+    bool row_has_set_qp;       // Has this or an earlier macroblock of the row sent a QP? If not, `qp` may be a guess.
+    bool transform_8x8;        // False in an inter macroblock without luma residual.
+    uint8_t direct_quadrants;  // All four for skip and direct.
     uint8_t mode_16x16;
     uint8_t chroma_mode;
 

@@ -10,7 +10,9 @@ struct Grid {
     int columns;
     int rows;
 
-    [[nodiscard]] static constexpr Grid covering(int width, int height) { return {(width + 15) / 16, (height + 15) / 16}; }
+    [[nodiscard]] static constexpr Grid covering(int width, int height) {
+        return {(width + 15) / 16, (height + 15) / 16};
+    }
     [[nodiscard]] constexpr int count() const { return columns * rows; }
 };
 

@@ -12,13 +12,15 @@ struct Weight {
     int offset;
 
     [[nodiscard]] WARP_FN warp::Row apply(warp::Row row) const {
-        return warp::make_row([&](int x) { return warp::clip_pixel(((warp::pixel(row, x) * scale + unit / 2) >> log2_unit) + offset); });
+        return warp::make_row(
+            [&](int x) { return warp::clip_pixel(((warp::pixel(row, x) * scale + unit / 2) >> log2_unit) + offset); });
     }
 
     // What would give `row`, nearly.
     [[nodiscard]] WARP_FN warp::Row undo(warp::Row row) const {
         const int inverse_q8 = 256 * unit / scale;
-        return warp::make_row([&](int x) { return warp::clip_pixel(((warp::pixel(row, x) - offset) * inverse_q8 + 128) >> 8); });
+        return warp::make_row(
+            [&](int x) { return warp::clip_pixel(((warp::pixel(row, x) - offset) * inverse_q8 + 128) >> 8); });
     }
 };
 

@@ -6,7 +6,11 @@
 namespace warp264::picture {
 
 Importer::Importer(compute::Device& device, compute::Arena& arena, int width, int height)
-    : width_(width), height_(height), reads_host_memory_(!device.is_cuda()), stream_(device.make_stream()), staging_(arena) {}
+    : width_(width),
+      height_(height),
+      reads_host_memory_(!device.is_cuda()),
+      stream_(device.make_stream()),
+      staging_(arena) {}
 
 void Importer::import(const View& view, const Picture& to, compute::Stream* producer) {
     const View readable = view.on_device || reads_host_memory_ ? view : upload(view);

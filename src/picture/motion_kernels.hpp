@@ -31,7 +31,9 @@ struct MotionJob {
 WARP_FN int length_of(Mv mv) { return std::abs(mv.x) + std::abs(mv.y); }
 
 WARP_FN Mv nearest_vector(const Match* matches, h264::Grid blocks, int x, int y) {
-    return matches[std::min(std::max(y, 0), blocks.rows - 1) * blocks.columns + std::min(std::max(x, 0), blocks.columns - 1)].mv;
+    return matches[std::min(std::max(y, 0), blocks.rows - 1) * blocks.columns +
+                   std::min(std::max(x, 0), blocks.columns - 1)]
+        .mv;
 }
 
 // A warp for each 8x8 block of one of the smaller levels, and a lane for each candidate.
@@ -51,15 +53,19 @@ struct CoarseMotionKernel {
             if (reference.holds(x + mv.x, y + mv.y, 8, 8)) {
                 const uint8_t* first = reference.at(x + mv.x, y + mv.y);
                 WARP_UNROLLED
-                for (int i = 0; i < 8; ++i) total += warp::sad(rows[i], warp::load_unaligned(first + i * reference.width));
+                for (int i = 0; i < 8; ++i)
+                    total += warp::sad(rows[i], warp::load_unaligned(first + i * reference.width));
             } else {
                 WARP_UNROLLED
                 for (int i = 0; i < 8; ++i)
-                    total += warp::sad(rows[i], h264::row_across_edge(reference.samples, reference.width, reference.height, x + mv.x, y + mv.y + i));
+                    total += warp::sad(rows[i], h264::row_across_edge(reference.samples, reference.width,
+                                                                      reference.height, x + mv.x, y + mv.y + i));
             }
             return total;
         }
-        [[nodiscard]] WARP_FN int penalty(Mv mv) const { return 6 * warp::bit_width(uint32_t(length_of(mv - expected))); }
+        [[nodiscard]] WARP_FN int penalty(Mv mv) const {
+            return 6 * warp::bit_width(uint32_t(length_of(mv - expected)));
+        }
     };
 
     static constexpr int no_cost = 1 << 20;
@@ -72,7 +78,8 @@ struct CoarseMotionKernel {
         WARP_ROLLED
         for (int round = 0; round < strips * half_height; ++round)
             best = warp::map([&](warp::Lane lane) {
-                const Mv mv = make_mv(round % strips * 16 + lane % 16 - 8 * strips, round / strips * 2 + lane / 16 - half_height);
+                const Mv mv =
+                    make_mv(round % strips * 16 + lane % 16 - 8 * strips, round / strips * 2 + lane / 16 - half_height);
                 const int cost = search.sad(mv) + search.penalty(mv);
                 return cost < best[lane].cost ? Match{mv, cost} : best[lane];
             });
@@ -84,7 +91,8 @@ struct CoarseMotionKernel {
     [[nodiscard]] WARP_FN Mv inherit(Search& search, const Match* parents) const {
         const auto candidates = warp::map([&](warp::Lane lane) {
             if (lane >= 9) return Mv{};
-            const Mv mv = nearest_vector(parents, blocks_at(grid, level + 1), search.x / 16 + lane % 3 - 1, search.y / 16 + lane / 3 - 1);
+            const Mv mv = nearest_vector(parents, blocks_at(grid, level + 1), search.x / 16 + lane % 3 - 1,
+                                         search.y / 16 + lane / 3 - 1);
             const int half = 2 << level;
             return make_mv((mv.x + half) >> (level + 2), (mv.y + half) >> (level + 2));
         });
@@ -106,7 +114,8 @@ struct CoarseMotionKernel {
     [[nodiscard]] WARP_FN Match settle(const Search& search, Mv centre) const {
         const auto at = [&](int lane) { return centre + make_mv(lane % 5 - 2, lane / 5 - 2); };
         const auto sads = warp::map([&](warp::Lane lane) { return lane < 25 ? search.sad(at(lane)) : no_cost; });
-        const int best = warp::lane_of_min(warp::map([&](warp::Lane lane) { return sads[lane] + search.penalty(at(lane)); }));
+        const int best =
+            warp::lane_of_min(warp::map([&](warp::Lane lane) { return sads[lane] + search.penalty(at(lane)); }));
         const int cost = warp::broadcast(sads, best);
         const int steps = 4 << level;
         const auto fraction = [&](int place, int stride) {
@@ -122,10 +131,12 @@ struct CoarseMotionKernel {
         const int block = index % blocks.count();
         Search search{job.reference.luma[level], {}, block % blocks.columns * 8, block / blocks.columns * 8, Mv{}};
         const h264::Plane current = job.current.luma[level];
-        const warp::Block rows = warp::map([&](warp::Lane lane) { return lane < 8 ? current.row(search.x, search.y + lane) : 0; });
+        const warp::Block rows =
+            warp::map([&](warp::Lane lane) { return lane < 8 ? current.row(search.x, search.y + lane) : 0; });
         WARP_UNROLLED
         for (int i = 0; i < 8; ++i) search.rows[i] = warp::broadcast(rows, i);
-        const Mv centre = level == pyramid_levels - 1 ? scan(search, job.distance) : inherit(search, job.matches[level + 1]);
+        const Mv centre =
+            level == pyramid_levels - 1 ? scan(search, job.distance) : inherit(search, job.matches[level + 1]);
         const Match match = settle(search, centre);
         warp::once([&] { job.matches[level][block] = match; });
     }
@@ -145,8 +156,11 @@ WARP_FN warp::Row moved_row(const h264::Plane& plane, int x, int y, Mv mv) {
     const int top = y + (mv.y >> 2);
     const bool inside = plane.holds(left, top, 9, 2);
     const auto across = [&](int line) {
-        const auto edge = [&](int column) { return h264::row_across_edge(plane.samples, plane.width, plane.height, column, line); };
-        const auto [first, second] = inside ? warp::load_nine(plane.at(left, line)) : warp::RowPair{edge(left), edge(left + 1)};
+        const auto edge = [&](int column) {
+            return h264::row_across_edge(plane.samples, plane.width, plane.height, column, line);
+        };
+        const auto [first, second] =
+            inside ? warp::load_nine(plane.at(left, line)) : warp::RowPair{edge(left), edge(left + 1)};
         return between(first, second, mv.x & 3);
     };
     return between(across(top), across(top + 1), mv.y & 3);
@@ -174,7 +188,8 @@ struct FineMotionKernel {
         const int curvature = before + after - 2 * middle;
         const int tilt = std::abs(before - after);
         // The error cannot fall below zero, so a nearly exact match stays where it is.
-        const int quarters = int(4 * tilt > curvature && 64 * middle > curvature) + int(4 * tilt > 3 * curvature && 16 * middle > curvature);
+        const int quarters = int(4 * tilt > curvature && 64 * middle > curvature) +
+                             int(4 * tilt > 3 * curvature && 16 * middle > curvature);
         return before > after ? quarters : -quarters;
     }
 
@@ -186,7 +201,9 @@ struct FineMotionKernel {
         const h264::Plane reference = job.reference.luma[0];
         const warp::Block source = load_luma(job.current.luma[0], x, y);
         const auto shifted = [&](Mv whole) {
-            return warp::map([&](warp::Lane lane) { return reference.row(16 * x + warp::block_x(lane) + whole.x, 16 * y + warp::block_y(lane) + whole.y); });
+            return warp::map([&](warp::Lane lane) {
+                return reference.row(16 * x + warp::block_x(lane) + whole.x, 16 * y + warp::block_y(lane) + whole.y);
+            });
         };
         const auto error = [&](Mv whole) { return warp::sum(warp::row_ssd(source, shifted(whole))); };
 
@@ -200,7 +217,8 @@ struct FineMotionKernel {
         int least = INT32_MAX;
         for (uint32_t offered = 0x3f; offered != 0;) {
             const Mv whole = warp::broadcast(near, warp::lowest_bit(offered));
-            offered &= ~warp::ballot([&](warp::Lane lane) { return length_of(near[lane] - whole) <= (lane < 5 ? 1 : 0); });
+            offered &=
+                ~warp::ballot([&](warp::Lane lane) { return length_of(near[lane] - whole) <= (lane < 5 ? 1 : 0); });
             if (const int cost = error(whole); cost < least) {
                 least = cost;
                 centre = whole;

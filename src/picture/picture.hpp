@@ -40,8 +40,10 @@ WARP_FN warp::Block load_chroma(const h264::Plane& chroma, int mb_x, int mb_y) {
 WARP_FN void store_macroblock(const h264::Plane& luma, const h264::Plane& chroma, int mb_x, int mb_y,
                               const warp::Block& luma_rows, const warp::Block& chroma_rows) {
     warp::each([&](warp::Lane lane) {
-        warp::as<warp::Row>(luma.at(16 * mb_x + warp::block_x(lane), 16 * mb_y + warp::block_y(lane))) = luma_rows[lane];
-        if (lane < 16) warp::as<warp::Row>(chroma.later(lane / 8).at(8 * mb_x, 8 * mb_y + lane % 8)) = chroma_rows[lane];
+        warp::as<warp::Row>(luma.at(16 * mb_x + warp::block_x(lane), 16 * mb_y + warp::block_y(lane))) =
+            luma_rows[lane];
+        if (lane < 16)
+            warp::as<warp::Row>(chroma.later(lane / 8).at(8 * mb_x, 8 * mb_y + lane % 8)) = chroma_rows[lane];
     });
 }
 

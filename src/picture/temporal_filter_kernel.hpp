@@ -34,7 +34,9 @@ struct TemporalFilterKernel {
 
     // Linear interpolation would blur, and the blend would lose detail.
     WARP_FN static warp::Row sharply_moved_row(const h264::Plane& plane, int x, int y, Mv mv) {
-        const auto taps = [](int quarters) -> uint32_t { return quarters == 0 ? 0x00004000 : quarters == 1 ? 0xfd1238f9 : quarters == 2 ? 0xf92727f9 : 0xf93812fd; };
+        const auto taps = [](int quarters) -> uint32_t {
+            return quarters == 0 ? 0x00004000 : quarters == 1 ? 0xfd1238f9 : quarters == 2 ? 0xf92727f9 : 0xf93812fd;
+        };
         const auto tap = [](uint32_t packed, int i) { return int(int8_t(packed >> 8 * i)); };
         const uint32_t across = taps(mv.x & 3);
         const uint32_t down = taps(mv.y & 3);
@@ -44,7 +46,8 @@ struct TemporalFilterKernel {
             const warp::Row left = plane.row(x + (mv.x >> 2) - 1, y + (mv.y >> 2) + line - 1);
             const warp::Row right = plane.row(x + (mv.x >> 2) + 2, y + (mv.y >> 2) + line - 1);
             WARP_UNROLLED
-            for (int i = 0; i < 11; ++i) columns[i] += tap(down, line) * (i < 8 ? warp::pixel(left, i) : warp::pixel(right, i - 3));
+            for (int i = 0; i < 11; ++i)
+                columns[i] += tap(down, line) * (i < 8 ? warp::pixel(left, i) : warp::pixel(right, i - 3));
         }
         return warp::make_row([&](int i) {
             int total = 2048;
@@ -54,7 +57,8 @@ struct TemporalFilterKernel {
         });
     }
 
-    WARP_FN void add(const warp::Block& own, const warp::Lanes<int>& energies, const warp::Block& moved, int weight_q8, warp::Lanes<Sums>& sums) const {
+    WARP_FN void add(const warp::Block& own, const warp::Lanes<int>& energies, const warp::Block& moved, int weight_q8,
+                     warp::Lanes<Sums>& sums) const {
         const auto errors = warp::group_sum<8>(warp::row_ssd(own, moved));
         // A single sample may differ more than its block, up to a limit that keeps small things from leaving ghosts.
         const int limit = tolerance_q4;
@@ -77,19 +81,22 @@ struct TemporalFilterKernel {
 
     // moved_row(neighbour, mv, lane) gives a lane's row of a neighbour.
     template <class MovedRow>
-    [[nodiscard]] WARP_FN warp::Block blend(const Job& job, int block, const warp::Block& own, MovedRow moved_row) const {
+    [[nodiscard]] WARP_FN warp::Block blend(const Job& job, int block, const warp::Block& own,
+                                            MovedRow moved_row) const {
         const auto energies = warp::group_sum<8>(warp::row_ssd(own, warp::means<8>(own)));
         auto sums = warp::map([](warp::Lane) { return Sums{}; });
         WARP_ROLLED
         for (int n = 0; n < job.neighbour_count; ++n) {
             const Neighbour& neighbour = job.neighbours[n];
             const Mv mv = neighbour.matches[block].mv;
-            add(own, energies, warp::map([&](warp::Lane lane) { return moved_row(neighbour, mv, lane); }), neighbour.weight_q8, sums);
+            add(own, energies, warp::map([&](warp::Lane lane) { return moved_row(neighbour, mv, lane); }),
+                neighbour.weight_q8, sums);
         }
         return warp::map([&](warp::Lane lane) {
             return warp::make_row([&](int x) {
                 const int total = 256 + sums[lane].weights[x];
-                return int(uint32_t(warp::pixel(own[lane], x) * total + sums[lane].differences[x] + total / 2) / uint32_t(total));
+                return int(uint32_t(warp::pixel(own[lane], x) * total + sums[lane].differences[x] + total / 2) /
+                           uint32_t(total));
             });
         });
     }
@@ -99,13 +106,17 @@ struct TemporalFilterKernel {
         const int block = index % grid.count();
         const int x = block % grid.columns;
         const int y = block / grid.columns;
-        const warp::Block luma = blend(job, block, load_luma(job.from.luma[0], x, y), [&](const Neighbour& from, Mv mv, int lane) {
-            return sharply_moved_row(from.luma, 16 * x + warp::block_x(lane), 16 * y + warp::block_y(lane), mv);
-        });
-        const warp::Block chroma = blend(job, block, load_chroma(job.from.chroma, x, y), [&](const Neighbour& from, Mv mv, int lane) {
-            const auto word = [&](int left) { return h264::predict_chroma_word(from.chroma.later(lane / 8), 8 * x + left, 8 * y + lane % 8, mv); };
-            return lane < 16 ? warp::join(word(0), word(4)) : 0;
-        });
+        const warp::Block luma =
+            blend(job, block, load_luma(job.from.luma[0], x, y), [&](const Neighbour& from, Mv mv, int lane) {
+                return sharply_moved_row(from.luma, 16 * x + warp::block_x(lane), 16 * y + warp::block_y(lane), mv);
+            });
+        const warp::Block chroma =
+            blend(job, block, load_chroma(job.from.chroma, x, y), [&](const Neighbour& from, Mv mv, int lane) {
+                const auto word = [&](int left) {
+                    return h264::predict_chroma_word(from.chroma.later(lane / 8), 8 * x + left, 8 * y + lane % 8, mv);
+                };
+                return lane < 16 ? warp::join(word(0), word(4)) : 0;
+            });
         store_macroblock(job.to.luma[0], job.to.chroma, x, y, luma, chroma);
     }
 };

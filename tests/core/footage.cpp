@@ -18,7 +18,8 @@ double smooth_noise(double x, double y, uint32_t seed) {
     const double left = std::floor(x);
     const double top = std::floor(y);
     const auto at = [&](int right, int down) {
-        return scramble(uint32_t(int(left) + right) * 7919 + uint32_t(int(top) + down) * 104729 + seed) / 4294967296.0 - 0.5;
+        return scramble(uint32_t(int(left) + right) * 7919 + uint32_t(int(top) + down) * 104729 + seed) / 4294967296.0 -
+               0.5;
     };
     return std::lerp(std::lerp(at(0, 0), at(1, 0), x - left), std::lerp(at(0, 1), at(1, 1), x - left), y - top);
 }

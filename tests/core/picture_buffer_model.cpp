@@ -75,7 +75,7 @@ struct Slice {
     bool weighted = false;
     bool sliding = true;
     int frame_number = 0;
-    std::vector<int> listed;   // frame numbers
+    std::vector<int> listed;  // frame numbers
     std::vector<int> dropped;
 };
 
@@ -116,7 +116,8 @@ struct Stored {
 };
 
 Stored& find_reference(std::vector<Stored>& buffer, int frame_number) {
-    const auto found = std::ranges::find_if(buffer, [&](const Stored& s) { return s.reference && s.frame_number == frame_number; });
+    const auto found =
+        std::ranges::find_if(buffer, [&](const Stored& s) { return s.reference && s.frame_number == frame_number; });
     if (found == buffer.end()) throw std::runtime_error("a slice names a frame that is no reference");
     return *found;
 }
@@ -137,7 +138,8 @@ BufferUse model_picture_buffer(const Coded& coded) {
         for (Stored& stored : buffer) stored.reference = stored.reference && !slice.idr;
         if (slice.marked && slice.sliding && references() == use.declared_references)
             std::ranges::find(buffer, true, &Stored::reference)->reference = false;
-        use.most_reorder = std::max(use.most_reorder, int(std::ranges::count_if(buffer, [&](const Stored& s) { return s.pts > packet.pts; })));
+        use.most_reorder = std::max(
+            use.most_reorder, int(std::ranges::count_if(buffer, [&](const Stored& s) { return s.pts > packet.pts; })));
         buffer.push_back({slice.frame_number, packet.pts, slice.marked});
         std::erase_if(buffer, [&](const Stored& stored) { return !stored.reference && stored.pts <= packet.dts; });
         use.most_frames = std::max(use.most_frames, int(buffer.size()));

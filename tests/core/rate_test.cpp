@@ -15,7 +15,8 @@ constexpr int frame_rate = 30;
 Footage joined(std::initializer_list<std::pair<Content, int>> scenes, int width = 160, int height = 96) {
     Footage all{width, height, {}};
     for (const auto& [content, frames] : scenes)
-        std::ranges::move(make_footage(content, width, height, frames, all.frames.size()).frames, std::back_inserter(all.frames));
+        std::ranges::move(make_footage(content, width, height, frames, all.frames.size()).frames,
+                          std::back_inserter(all.frames));
     return all;
 }
 
@@ -28,7 +29,9 @@ Footage noise_after_black() {
     return footage;
 }
 
-double bitrate_of(const Coded& coded) { return 8.0 * double(coded.bytes().size()) * frame_rate / double(coded.packets.size()); }
+double bitrate_of(const Coded& coded) {
+    return 8.0 * double(coded.bytes().size()) * frame_rate / double(coded.packets.size());
+}
 
 struct Fullness {
     double least;
@@ -59,22 +62,26 @@ TEST(Rate, OnePassMeetsTheBitrate) {
     for (const auto& [frames, tolerance] : {std::pair(60, 0.05), std::pair(300, 0.02)}) {
         const Footage footage = joined({{Content::objects, frames}});
         for (const int64_t bitrate : {60'000, 400'000})
-            EXPECT_NEAR(bitrate_of(encode(*cpu, at_bitrate(footage, bitrate), footage)) / double(bitrate), 1, tolerance) << frames << " frames at " << bitrate;
+            EXPECT_NEAR(bitrate_of(encode(*cpu, at_bitrate(footage, bitrate), footage)) / double(bitrate), 1, tolerance)
+                << frames << " frames at " << bitrate;
     }
 }
 
 TEST(Rate, ASecondPassMeetsItFromStillToViolentAndBack) {
     const auto cpu = compute::open_cpu();
-    const Footage footage = joined({{Content::still, 100}, {Content::fast_pan, 50}, {Content::noise, 50}, {Content::still, 100}});
+    const Footage footage =
+        joined({{Content::still, 100}, {Content::fast_pan, 50}, {Content::noise, 50}, {Content::still, 100}});
     Settings settings = at_bitrate(footage, 200'000);
     settings.survey = encode(*cpu, settings, footage).survey;
     EXPECT_NEAR(bitrate_of(encode(*cpu, settings, footage)) / 200'000, 1, 0.02);
 }
 
 TEST(Rate, TheBufferNeverRunsDry) {
-    const Footage footages[] = {noise_after_black(), joined({{Content::still, 50}, {Content::cuts, 60}, {Content::binary_noise, 20}})};
+    const Footage footages[] = {noise_after_black(),
+                                joined({{Content::still, 50}, {Content::cuts, 60}, {Content::binary_noise, 20}})};
     for (const Footage& footage : footages)
-        for (const auto& [rate, size] : {std::pair(30'000, 30'000), std::pair(200'000, 40'000), std::pair(150'000, 300'000)})
+        for (const auto& [rate, size] :
+             {std::pair(30'000, 30'000), std::pair(200'000, 40'000), std::pair(150'000, 300'000)})
             for (const bool with_average : {false, true}) {
                 SCOPED_TRACE(testing::Message() << rate << " into " << size << ", average " << with_average);
                 Settings settings = with_average ? at_bitrate(footage, rate * 2 / 3) : settings_for(footage);

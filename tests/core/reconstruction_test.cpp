@@ -39,9 +39,11 @@ Job random_job(uint32_t seed, int longest_side, int most_frames) {
         settings.max_bitrate = settings.bitrate.value_or(0) + 1000 * between(30, 300);
         settings.buffer_bits = *settings.max_bitrate / 2;
     }
-    job.description = fmt::format("seed {}: content {}, {}x{}, {} frames, CRF {}, bitrate {}, preset {}, tune {}, profile {}, {} B, keyframe every {}",
-                                  seed, int(content), width, height, frames, settings.crf, settings.bitrate.value_or(0),
-                                  int(settings.preset), int(settings.tune), int(settings.profile), settings.most_b_frames(), settings.keyframe_interval);
+    job.description = fmt::format(
+        "seed {}: content {}, {}x{}, {} frames, CRF {}, bitrate {}, preset {}, tune {}, profile {}, {} B, keyframe "
+        "every {}",
+        seed, int(content), width, height, frames, settings.crf, settings.bitrate.value_or(0), int(settings.preset),
+        int(settings.tune), int(settings.profile), settings.most_b_frames(), settings.keyframe_interval);
     return job;
 }
 
@@ -53,7 +55,8 @@ void expect_decoder_agrees(const Job& job, const Coded& coded) {
         const Image& theirs = decoded.frames[packet.pts];
         ASSERT_EQ(packet.reconstruction.size(), theirs.size());
         const auto place = std::ranges::mismatch(packet.reconstruction, theirs).in2 - theirs.begin();
-        ASSERT_EQ(place, std::ssize(theirs)) << "frame " << packet.pts << " differs at x " << place % job.footage.width << ", y " << place / job.footage.width;
+        ASSERT_EQ(place, std::ssize(theirs)) << "frame " << packet.pts << " differs at x " << place % job.footage.width
+                                             << ", y " << place / job.footage.width;
     }
 }
 

@@ -25,9 +25,11 @@ void require(bool condition, const char* failure) {
 void receive_frames(AVCodecContext& decoder, Decoded& decoded) {
     const auto frame = owned<av_frame_free>(av_frame_alloc());
     while (avcodec_receive_frame(&decoder, frame.get()) == 0) {
-        require(frame->decode_error_flags == 0 && (frame->flags & AV_FRAME_FLAG_CORRUPT) == 0, "FFmpeg concealed an error");
+        require(frame->decode_error_flags == 0 && (frame->flags & AV_FRAME_FLAG_CORRUPT) == 0,
+                "FFmpeg concealed an error");
         Image& image = decoded.frames.emplace_back(size_t{3} * frame->width * frame->height / 2);
-        av_image_copy_to_buffer(image.data(), int(image.size()), frame->data, frame->linesize, AV_PIX_FMT_YUV420P, frame->width, frame->height, 1);
+        av_image_copy_to_buffer(image.data(), int(image.size()), frame->data, frame->linesize, AV_PIX_FMT_YUV420P,
+                                frame->width, frame->height, 1);
         decoded.times.push_back(frame->pts);
         decoded.level = decoder.level;
         decoded.format = {
@@ -35,7 +37,8 @@ void receive_frames(AVCodecContext& decoder, Decoded& decoded) {
             .height = frame->height,
             .frame_rate = {decoder.framerate.num, decoder.framerate.den},
             .pixel_aspect = {frame->sample_aspect_ratio.num, frame->sample_aspect_ratio.den},
-            .colour = {frame->color_primaries, frame->color_trc, frame->colorspace, frame->color_range == AVCOL_RANGE_JPEG, frame->chroma_location - 1},
+            .colour = {frame->color_primaries, frame->color_trc, frame->colorspace,
+                       frame->color_range == AVCOL_RANGE_JPEG, frame->chroma_location - 1},
         };
     }
 }
@@ -55,9 +58,12 @@ encoder::Settings settings_for(const Footage& footage) {
     return settings;
 }
 
-Coded encode(compute::Device& device, const encoder::Settings& settings, const Footage& footage, bool with_reconstruction) {
+Coded encode(compute::Device& device, const encoder::Settings& settings, const Footage& footage,
+             bool with_reconstruction) {
     Coded coded;
-    encoder::Encoder encoder(device, settings, {[&](encoder::Packet&& packet) { coded.packets.push_back(std::move(packet)); }, with_reconstruction});
+    encoder::Encoder encoder(
+        device, settings,
+        {[&](encoder::Packet&& packet) { coded.packets.push_back(std::move(packet)); }, with_reconstruction});
     coded.parameter_sets = encoder.parameter_sets();
     for (size_t frame = 0; frame < footage.frames.size(); ++frame) encoder.send(footage.view(frame), int64_t(frame), 1);
     encoder.finish();

@@ -19,7 +19,8 @@ struct Coded {
 encoder::Settings settings_for(const Footage& footage);
 
 // Frame n has the time n.
-Coded encode(compute::Device& device, const encoder::Settings& settings, const Footage& footage, bool with_reconstruction = false);
+Coded encode(compute::Device& device, const encoder::Settings& settings, const Footage& footage,
+             bool with_reconstruction = false);
 
 struct Decoded {
     std::vector<Image> frames;

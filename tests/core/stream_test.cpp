@@ -10,7 +10,9 @@ namespace {
 
 using encoder::Settings;
 
-Coded encode_on_cpu(const Settings& settings, const Footage& footage) { return encode(*compute::open_cpu(), settings, footage); }
+Coded encode_on_cpu(const Settings& settings, const Footage& footage) {
+    return encode(*compute::open_cpu(), settings, footage);
+}
 
 std::vector<int64_t> keyframes_of(const Coded& coded) {
     std::vector<int64_t> times;
@@ -40,7 +42,8 @@ TEST(Stream, DecodingTimesRiseAndPrecedeUnevenDisplayTimes) {
     const Footage footage = make_footage(Content::pan, 32, 32, 40, 2);
     const auto cpu = compute::open_cpu();
     std::vector<encoder::Packet> packets;
-    encoder::Encoder encoder(*cpu, settings_for(footage), {[&](encoder::Packet&& packet) { packets.push_back(std::move(packet)); }});
+    encoder::Encoder encoder(*cpu, settings_for(footage),
+                             {[&](encoder::Packet&& packet) { packets.push_back(std::move(packet)); }});
     for (int64_t frame = 0; frame < 40; ++frame) encoder.send(footage.view(frame), 100 + frame * frame, 2 * frame + 1);
     encoder.finish();
     ASSERT_EQ(packets.size(), 40);
@@ -62,10 +65,12 @@ TEST(Stream, HeadersCarryTheFormat) {
     EXPECT_EQ(std::tie(format.frame_rate.numerator, format.frame_rate.denominator), std::tuple(30000, 1001));
     EXPECT_EQ(std::tie(format.pixel_aspect.numerator, format.pixel_aspect.denominator), std::tuple(64, 45));
     const h264::Colour& colour = format.colour;
-    EXPECT_EQ(std::tie(colour.primaries, colour.transfer, colour.matrix, colour.full_range, colour.chroma_location), std::tuple(9, 14, 9, true, 2));
+    EXPECT_EQ(std::tie(colour.primaries, colour.transfer, colour.matrix, colour.full_range, colour.chroma_location),
+              std::tuple(9, 14, 9, true, 2));
 }
 
-int level_of(int width, int height, int frame_rate, const std::function<void(Settings&)>& change = [](Settings&) {}) {
+int level_of(
+    int width, int height, int frame_rate, const std::function<void(Settings&)>& change = [](Settings&) {}) {
     Settings settings;
     settings.format = {.width = width, .height = height, .frame_rate = {frame_rate, 1}, .colour = {}};
     change(settings);
@@ -100,13 +105,15 @@ TEST(Stream, SettingsThatCannotBeMetAreRefused) {
         [](Settings& s) { s.bitrate = 2'000'000, s.max_bitrate = s.buffer_bits = 1'000'000; },
         [](Settings& s) { s.constant_bitrate = true; },
     };
-    for (const auto& change : changes) EXPECT_THROW(level_of(1920, 1080, 30, change), std::invalid_argument) << &change - changes;
+    for (const auto& change : changes)
+        EXPECT_THROW(level_of(1920, 1080, 30, change), std::invalid_argument) << &change - changes;
     EXPECT_THROW(level_of(1920, 1080, 30, [](Settings& s) { s.memory_budget = 100'000'000; }), std::runtime_error);
 }
 
 TEST(Stream, KeyframesComeAtCutsAndAtTheInterval) {
     const Footage cuts = make_footage(Content::cuts, 320, 192, 3 * cut_interval, 4);
-    EXPECT_EQ(keyframes_of(encode_on_cpu(settings_for(cuts), cuts)), (std::vector<int64_t>{0, cut_interval, 2 * cut_interval}));
+    EXPECT_EQ(keyframes_of(encode_on_cpu(settings_for(cuts), cuts)),
+              (std::vector<int64_t>{0, cut_interval, 2 * cut_interval}));
     for (const Content content : {Content::fast_pan, Content::noise, Content::fade}) {
         const Footage footage = make_footage(content, 160, 96, 18, 5);
         Settings settings = settings_for(footage);
@@ -126,7 +133,8 @@ TEST(Stream, OnlyFadesAreWeighted) {
 TEST(Stream, AFailingConsumerStopsTheEncoderWithItsError) {
     const Footage footage = make_footage(Content::pan, 32, 32, 1, 7);
     const auto cpu = compute::open_cpu();
-    encoder::Encoder encoder(*cpu, settings_for(footage), {[](encoder::Packet&&) { throw std::range_error("disk full"); }});
+    encoder::Encoder encoder(*cpu, settings_for(footage),
+                             {[](encoder::Packet&&) { throw std::range_error("disk full"); }});
     const auto send_all = [&] {
         for (int frame = 0; frame < 1000; ++frame) encoder.send(footage.view(0), frame, 1);
         encoder.finish();

@@ -27,22 +27,29 @@ std::vector<int> dependent_heights(std::span<Frame* const> frames, const std::ma
 }  // namespace
 
 Analyser::Analyser(compute::Arena& arena, h264::Grid grid, const Effort& effort)
-    : grid_(grid), effort_(effort), search_(arena, grid), appraisals_(arena), importance_jobs_(arena), inherited_(arena), summaries_(arena) {}
+    : grid_(grid),
+      effort_(effort),
+      search_(arena, grid),
+      appraisals_(arena),
+      importance_jobs_(arena),
+      inherited_(arena),
+      summaries_(arena) {}
 
-void Analyser::appraise(compute::Stream& stream, std::span<Frame* const> frames,
-                        const PictureOf& picture_of) {
+void Analyser::appraise(compute::Stream& stream, std::span<Frame* const> frames, const PictureOf& picture_of) {
     std::vector<picture::MotionJob> searches;
     for (const Frame* frame : frames)
         for (const auto& list : frame->plan.references)
             if (!list.empty())
-                searches.push_back({frame->source->picture, picture_of(list[0]), int(std::abs(list[0] - frame->plan.number)), {}});
+                searches.push_back(
+                    {frame->source->picture, picture_of(list[0]), int(std::abs(list[0] - frame->plan.number)), {}});
     search_.run(stream, searches, 0);
 
     std::vector<AppraiseKernel::Job> jobs;
     auto search = searches.begin();
     for (const Frame* frame : frames) {
         const picture::Picture& own = frame->source->picture;
-        AppraiseKernel::Job job{own.luma[0], own.chroma, {}, {}, second_list_weight(frame->plan), frame->source->blocks};
+        AppraiseKernel::Job job{own.luma[0],          own.chroma, {}, {}, second_list_weight(frame->plan),
+                                frame->source->blocks};
         for (int list = 0; list < 2 && !frame->plan.references[list].empty(); ++list, ++search) {
             job.references[list] = search->reference.luma[0];
             job.matches[list] = search->matches[0];
@@ -67,7 +74,10 @@ void Analyser::weigh(compute::Stream& stream, std::span<Frame* const> frames, in
     std::vector<ImportanceJob> jobs;
     for (const size_t place : order) {
         const FramePlan& plan = frames[place]->plan;
-        ImportanceJob job{frames[place]->source->blocks, inherited + place * blocks, {}, second_list_weight(plan),
+        ImportanceJob job{frames[place]->source->blocks,
+                          inherited + place * blocks,
+                          {},
+                          second_list_weight(plan),
                           plan.type() == h264::SliceType::b ? tuning::b_offset_q8 : 0};
         for (int list = 0; list < 2; ++list)
             if (!plan.references[list].empty() && place_of.contains(plan.references[list][0]))
@@ -78,7 +88,8 @@ void Analyser::weigh(compute::Stream& stream, std::span<Frame* const> frames, in
     const int warps = compute::warps_for(grid_.count());
     for (size_t first = 0, end = 0; first < order.size(); first = end) {
         while (end < order.size() && heights[order[end]] == heights[order[first]]) ++end;
-        compute::launch(stream, warps * static_cast<int>(end - first), PropagateKernel{on_device + first, grid_, warps, base_qp_q8});
+        compute::launch(stream, warps * static_cast<int>(end - first),
+                        PropagateKernel{on_device + first, grid_, warps, base_qp_q8});
     }
 
     std::vector<FrameSummary> summaries(frames.size());

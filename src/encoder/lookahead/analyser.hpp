@@ -20,8 +20,7 @@ public:
     Analyser(compute::Arena& arena, h264::Grid grid, const Effort& effort);
 
     // Queues the motion search and the costs of each frame. `picture_of` gives the source of a frame by its number.
-    void appraise(compute::Stream& stream, std::span<Frame* const> frames,
-                  const PictureOf& picture_of);
+    void appraise(compute::Stream& stream, std::span<Frame* const> frames, const PictureOf& picture_of);
 
     // Sets the QP offsets and summaries of `frames`, which are in coding order and appraised, as if none came later.
     void weigh(compute::Stream& stream, std::span<Frame* const> frames, int base_qp_q8);

@@ -24,7 +24,8 @@ struct AppraiseKernel {
     // Each quadrant from its neighbours in the source: flat, downwards or across.
     WARP_FN static int intra_cost(const h264::Plane& luma, int mb_x, int mb_y, const warp::Block& source) {
         const warp::Block down = warp::map([&](warp::Lane lane) {
-            return warp::as<warp::Row>(luma.at(16 * mb_x + warp::block_x(lane), std::max(16 * mb_y + lane / 16 * 8 - 1, 0)));
+            return warp::as<warp::Row>(
+                luma.at(16 * mb_x + warp::block_x(lane), std::max(16 * mb_y + lane / 16 * 8 - 1, 0)));
         });
         const auto left = warp::map([&](warp::Lane lane) -> int {
             return *luma.at(std::max(16 * mb_x + warp::block_x(lane) - 1, 0), 16 * mb_y + warp::block_y(lane));
@@ -55,7 +56,8 @@ struct AppraiseKernel {
         }
         const warp::Block before = picture::moved_block(job.references[0], mb_x, mb_y, block.mv[0]);
         const warp::Block after = picture::moved_block(job.references[1], mb_x, mb_y, block.mv[1]);
-        const warp::Block both = warp::map([&](warp::Lane lane) { return warp::blend(before[lane], after[lane], job.weight); });
+        const warp::Block both =
+            warp::map([&](warp::Lane lane) { return warp::blend(before[lane], after[lane], job.weight); });
         offer(warp::satd(source, both) - 1, 3);
         block.inter_cost = std::max(block.inter_cost, 0);
     }
@@ -74,11 +76,13 @@ struct AppraiseKernel {
         block.inter_cost = block.intra_cost;
         choose_lists(job, index, mb_x, mb_y, luma, block);
 
-        const int energy = warp::sum(warp::row_ssd(luma, warp::means<32>(luma))) + warp::sum(warp::row_ssd(chroma, chroma_means));
+        const int energy =
+            warp::sum(warp::row_ssd(luma, warp::means<32>(luma))) + warp::sum(warp::row_ssd(chroma, chroma_means));
         constexpr int usual_log_energy_q8 = 3693;
         block.adaptive_offset_q8 = int16_t(adaptive_qp_q8 * (warp::log2_q8(energy + 1) - usual_log_energy_q8) / 256);
 
-        // Levels of 12 on average take seven bits each. The step at QP 4 is one, and SATD is four times the levels' sum.
+        // Levels of 12 on average take seven bits each. The step at QP 4 is one, and SATD is four times the levels'
+        // sum.
         constexpr int satd_at_qp_4 = 4 * 384 * 12;
         const int all_satd = block.intra_cost + warp::satd(chroma, chroma_means);
         block.least_qp = uint8_t(std::max(0, 5 + 6 * (warp::log2_q8(all_satd) - warp::log2_q8(satd_at_qp_4)) / 256));

@@ -7,9 +7,9 @@ namespace warp264::encoder {
 
 // How a frame differs from an earlier one, as sums of absolute differences at quarter size.
 struct Change {
-    int detail;         // from each block's mean
-    int error;          // after motion compensation
-    int capped_error;   // the lesser of the two, block by block
+    int detail;        // from each block's mean
+    int error;         // after motion compensation
+    int capped_error;  // the lesser of the two, block by block
 };
 
 // A lane for each block.

@@ -12,10 +12,11 @@ public:
     // It receives the frame's reference with the luma weighted, which lasts through the work that it queues.
     using OnFade = std::function<void(Frame*, const picture::Picture&)>;
 
-    FadeFinder(compute::Arena& arena, h264::Grid grid) : grid_(grid), planes_(arena), moments_(arena), weighted_(arena) {}
+    FadeFinder(compute::Arena& arena, h264::Grid grid)
+        : grid_(grid), planes_(arena), moments_(arena), weighted_(arena) {}
 
-    void find(compute::Stream& stream, ChangeMeter& meter, std::span<Frame* const> frames, const Analyser::PictureOf& picture_of,
-              const OnFade& on_fade);
+    void find(compute::Stream& stream, ChangeMeter& meter, std::span<Frame* const> frames,
+              const Analyser::PictureOf& picture_of, const OnFade& on_fade);
 
 private:
     std::vector<Moments> measure(compute::Stream& stream, const std::vector<picture::Picture>& pictures);

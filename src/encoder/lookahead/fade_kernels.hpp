@@ -24,7 +24,8 @@ struct MomentsKernel {
         Moments& total = moments[index / warps_per_plane];
         warp::each([&](warp::Lane lane) {
             Moments own{};
-            for (int run = index % warps_per_plane * warp::width + lane; run < plane.size() / 64; run += warps_per_plane * warp::width) {
+            for (int run = index % warps_per_plane * warp::width + lane; run < plane.size() / 64;
+                 run += warps_per_plane * warp::width) {
                 // Varying the place within each 64 keeps the runs from lining up in columns.
                 const warp::Row row = warp::as<warp::Row>(plane.samples + 64 * run + 8 * (run / 3 % 8));
                 own = {own.count + 8, own.sum + h264::sum_of(row), own.sum_of_squares + warp::ssd(row, 0)};

@@ -36,7 +36,8 @@ bool contains(const std::vector<int64_t>& numbers, int64_t number) {
 }  // namespace
 
 GopPlanner::GopPlanner(int b_frames, int references_per_list)
-    : references_per_list_(references_per_list), buffered_frames_(b_frames > 0 ? pyramid_buffered_frames : references_per_list) {
+    : references_per_list_(references_per_list),
+      buffered_frames_(b_frames > 0 ? pyramid_buffered_frames : references_per_list) {
     for (int length = 1; length <= b_frames + 1; ++length)
         for (int place = 0; const Node& node : pyramid_after(0, length))
             reorder_depth_ = std::max(reorder_depth_, ++place - static_cast<int>(node.number));
@@ -61,7 +62,8 @@ std::vector<FramePlan> GopPlanner::plan_pyramid(int length) {
     for (auto node = nodes.begin(); node != nodes.end(); ++node) {
         std::vector<int64_t> needed{nodes.front().number};
         if (node->depth == 0 && buffered_frames_ > 1) needed.push_back(node->before);
-        for (auto later = node + 1; later != nodes.end(); ++later) needed.insert(needed.end(), {later->before, later->after});
+        for (auto later = node + 1; later != nodes.end(); ++later)
+            needed.insert(needed.end(), {later->before, later->after});
 
         FramePlan& plan = plans.emplace_back();
         plan.number = node->number;
@@ -102,13 +104,16 @@ void GopPlanner::mark(FramePlan& plan, const std::vector<int64_t>& still_needed)
     const auto is_spent = [&](const Stored& stored) { return !contains(still_needed, stored.number); };
     for (const Stored& stored : stored_)
         if (is_spent(stored)) plan.header.dropped.push_back(frame_number_ - stored.frame_number);
-    plan.header.drops_by_itself = std::ssize(stored_) == buffered_frames_ && plan.header.dropped.size() == 1 && is_spent(stored_.front());
+    plan.header.drops_by_itself =
+        std::ssize(stored_) == buffered_frames_ && plan.header.dropped.size() == 1 && is_spent(stored_.front());
     std::erase_if(stored_, is_spent);
     stored_.push_back({plan.number, frame_number_++, plan.depth, plan.is_reference});
 }
 
 int GopPlanner::occupancy() const {
-    const auto is_stored = [&](int64_t number) { return std::ranges::find(stored_, number, &Stored::number) != stored_.end(); };
+    const auto is_stored = [&](int64_t number) {
+        return std::ranges::find(stored_, number, &Stored::number) != stored_.end();
+    };
     return static_cast<int>(stored_.size() + unshown_.size() - std::ranges::count_if(unshown_, is_stored));
 }
 

@@ -85,7 +85,8 @@ struct SummariseKernel {
         }
         WARP_UNROLLED
         for (int axis = 0; axis < 2; ++axis)
-            if (farthest[axis] >= 64) warp::fetch_add(summary.by_reach[axis][std::min(farthest[axis] / 64, FrameSummary::reaches - 1)], 1);
+            if (farthest[axis] >= 64)
+                warp::fetch_add(summary.by_reach[axis][std::min(farthest[axis] / 64, FrameSummary::reaches - 1)], 1);
     }
 
     WARP_FN void operator()(int warp_index) const {
@@ -99,10 +100,12 @@ struct SummariseKernel {
             BlockAnalysis& block = job.blocks[index];
             const int own = own_importance_q8(block);
             const int doublings_q8 = warp::log2_q8(uint32_t(own) + job.inherited_q8[index]) - warp::log2_q8(own);
-            const int offset = job.frame_offset_q8 + block.adaptive_offset_q8 - tuning::importance_strength_q8 * doublings_q8 / 256;
+            const int offset =
+                job.frame_offset_q8 + block.adaptive_offset_q8 - tuning::importance_strength_q8 * doublings_q8 / 256;
             block.qp_offset_q8 = int16_t(offset);
             offsets[lane] = offset;
-            const int cost_class = (warp::log2_q8(block.inter_cost + 1) - offset / 6) * FrameSummary::classes_per_octave / 256;
+            const int cost_class =
+                (warp::log2_q8(block.inter_cost + 1) - offset / 6) * FrameSummary::classes_per_octave / 256;
             warp::fetch_add(summary.by_cost[std::min(std::max(cost_class, 0), FrameSummary::cost_classes - 1)], 1);
             count_reach(block, summary);
         });

@@ -6,7 +6,8 @@
 
 namespace warp264::encoder {
 
-Lookahead::Lookahead(compute::Arena& arena, compute::Stream& stream, const Settings& settings, const Effort& effort, GopPlanner planner)
+Lookahead::Lookahead(compute::Arena& arena, compute::Stream& stream, const Settings& settings, const Effort& effort,
+                     GopPlanner planner)
     : stream_(stream),
       settings_(settings),
       longest_pyramid_(settings.most_b_frames() + 1),
@@ -42,7 +43,8 @@ bool Lookahead::starts_gop(size_t place) const {
     const int64_t number = planned_count_ + static_cast<int64_t>(place);
     if (number == 0 || number - last_keyframe_ >= settings_.keyframe_interval) return true;
     const Change& before = place == 0 ? latest_planned_.change : waiting_[place - 1].change;
-    return is_scene_cut(before, waiting_[place].change, place + 1 < waiting_.size() ? waiting_[place + 1].change : before);
+    return is_scene_cut(before, waiting_[place].change,
+                        place + 1 < waiting_.size() ? waiting_[place + 1].change : before);
 }
 
 std::vector<FramePlan> Lookahead::plan_next() {
@@ -52,7 +54,8 @@ std::vector<FramePlan> Lookahead::plan_next() {
     }
     size_t length = 1;
     // A pyramid ends early where so much has changed that its P-frame would gain little from the one before.
-    for (int changed_q8 = unpredicted_share_q8(waiting_[0].change); length < std::min(longest_pyramid_, waiting_.size()) && !starts_gop(length); ++length) {
+    for (int changed_q8 = unpredicted_share_q8(waiting_[0].change);
+         length < std::min(longest_pyramid_, waiting_.size()) && !starts_gop(length); ++length) {
         changed_q8 += unpredicted_share_q8(waiting_[length].change);
         if (length > 1 && changed_q8 > tuning::pyramid_change_q8) break;
     }
@@ -94,9 +97,10 @@ void Lookahead::plan_waiting() {
 
 void Lookahead::appraise(std::vector<Frame*> frames, const Analyser::PictureOf& picture_of) {
     if (settings_.profile != h264::Profile::baseline)
-        fade_finder_.find(stream_, change_meter_, frames, picture_of, [&](Frame* frame, const picture::Picture& weighted) {
-            analyser_.appraise(stream_, {&frame, 1}, [&](int64_t) { return weighted; });
-        });
+        fade_finder_.find(stream_, change_meter_, frames, picture_of,
+                          [&](Frame* frame, const picture::Picture& weighted) {
+                              analyser_.appraise(stream_, {&frame, 1}, [&](int64_t) { return weighted; });
+                          });
     std::erase_if(frames, [](const Frame* frame) { return frame->plan.header.weights.used; });
     analyser_.appraise(stream_, frames, picture_of);
 }
@@ -115,14 +119,16 @@ std::optional<Segment> Lookahead::next_segment() {
     const auto weigh = [&] {
         analyser_.weigh(stream_, frames, nominal_qp_.value_q8());
         auto seen = std::make_shared<Sight>(Sight{frames[0]->coding_number, {}, sight == planned_.size()});
-        for (const Frame* frame : frames) seen->frames.push_back({frame->plan.type(), frame->seconds, std::to_array(frame->summary.by_cost)});
+        for (const Frame* frame : frames)
+            seen->frames.push_back({frame->plan.type(), frame->seconds, std::to_array(frame->summary.by_cost)});
         nominal_qp_.observe(seen->frames);
         return seen;
     };
     if (nominal_qp_.is_a_guess()) weigh();
     const std::shared_ptr<const Sight> seen = weigh();
     Segment segment;
-    for (size_t count = 0; count < length; ++count, planned_.pop_front()) segment.emplace_back(std::move(planned_.front())).sight = seen;
+    for (size_t count = 0; count < length; ++count, planned_.pop_front())
+        segment.emplace_back(std::move(planned_.front())).sight = seen;
     filter_.apply(stream_, segment, planned_, nominal_qp_.value_q8());
     return segment;
 }

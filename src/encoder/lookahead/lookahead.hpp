@@ -21,7 +21,8 @@ public:
     // The most sources that it needs at once to give a segment, besides those of one call of `add`.
     static constexpr size_t most_sources = segment_frames + sight_frames + 4 * (max_b_frames + 1) + 8;
 
-    Lookahead(compute::Arena& arena, compute::Stream& stream, const Settings& settings, const Effort& effort, GopPlanner planner);
+    Lookahead(compute::Arena& arena, compute::Stream& stream, const Settings& settings, const Effort& effort,
+              GopPlanner planner);
 
     // The frames' imports must be ordered before the stream's later work.
     void add(std::vector<Frame> frames);

@@ -9,7 +9,8 @@ namespace warp264::encoder {
 
 class ChangeMeter {
 public:
-    ChangeMeter(compute::Arena& arena, h264::Grid grid) : grid_(grid), search_(arena, grid), jobs_(arena), changes_(arena) {}
+    ChangeMeter(compute::Arena& arena, h264::Grid grid)
+        : grid_(grid), search_(arena, grid), jobs_(arena), changes_(arena) {}
 
     // How each search's current picture differs from its reference.
     std::vector<Change> measure(compute::Stream& stream, std::vector<picture::MotionJob> searches);

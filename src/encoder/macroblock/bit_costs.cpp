@@ -15,7 +15,8 @@ BlockCosts block_costs(const BitCosts& costs, h264::BlockKind kind) {
     for (int place = 0; place < contexts.count - 1; ++place) {
         const auto& significant = costs.decisions[h264::significant_context(kind, place)];
         const auto& last = costs.decisions[h264::last_context(kind, place)];
-        block.places[place] = {int16_t(zeros + significant[1] + last[1]), int16_t(significant[1] + last[0] - significant[0])};
+        block.places[place] = {int16_t(zeros + significant[1] + last[1]),
+                               int16_t(significant[1] + last[0] - significant[0])};
         zeros += significant[0];
     }
     block.places[contexts.count - 1] = {int16_t(zeros), 0};

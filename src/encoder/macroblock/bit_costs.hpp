@@ -21,7 +21,7 @@ struct BlockCosts {
         uint16_t below;  // of the level that is one less
     };
     Level levels[h264::level_states][tabled_levels + 1];
-    int16_t not_coded;                                       // the block's flag, when it has no levels
+    int16_t not_coded;  // the block's flag, when it has no levels
     int16_t coded;
 };
 

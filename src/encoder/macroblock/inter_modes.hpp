@@ -19,7 +19,8 @@ WARP_FN void spell_out_skip(Workspace& ws) {
 }
 
 // Puts a prediction on trial. Returns its luma distortion.
-WARP_CALL warp::Lanes<int> start_inter_trial(Workspace& ws, h264::MbType type, const h264::Motion& motion, int direct_quadrants) {
+WARP_CALL warp::Lanes<int> start_inter_trial(Workspace& ws, h264::MbType type, const h264::Motion& motion,
+                                             int direct_quadrants) {
     h264::Macroblock& mb = ws.around.current();
     start_trial(ws, type);
     warp::copy(mb.motion, motion);
@@ -54,11 +55,13 @@ WARP_CALL int choose_lists(Workspace& ws, Shape shape) {
     auto choices = warp::map([&](warp::Lane lane) { return 4 * found(0, lane / 8).cost() + 1; });
     const auto leads = [&](warp::Lane lane) { return lane % 8 == shape; };
     if (in_b) {
-        const auto both = partition_sums(warp::quadrant_satd(h264::luma_of(ws.source), predict_luma(ws, option.motion)));
+        const auto both =
+            partition_sums(warp::quadrant_satd(h264::luma_of(ws.source), predict_luma(ws, option.motion)));
         choices = warp::map([&](warp::Lane lane) {
             const int quadrant = lane / 8;
             const int joint = both[lane] + found(0, quadrant).rate + found(1, quadrant).rate + ws.rates.satd_of(1);
-            const int explicit_choice = std::min(std::min(choices[lane], 4 * found(1, quadrant).cost() + 2), 4 * joint + 3);
+            const int explicit_choice =
+                std::min(std::min(choices[lane], 4 * found(1, quadrant).cost() + 2), 4 * joint + 3);
             if (shape != h264::shape_8x8) return explicit_choice;
             return std::min(explicit_choice, 4 * (ws.inter.inferred_satd[quadrant] - ws.rates.satd_of(2)));
         });
@@ -76,11 +79,15 @@ WARP_CALL int choose_lists(Workspace& ws, Shape shape) {
     const uint32_t direct = quadrants_where([&](warp::Lane lane) { return (led[lane] & 3) == 0; });
     warp::once([&] { option.direct_quadrants = int(direct); });
     if (direct == 15) return no_cost;
-    const int type_bits = shape == h264::shape_16x16 ? 0 : (shape == h264::shape_8x8 ? 3 : 2) * (in_b ? 2 : 1) + (in_b && shape == h264::shape_8x8 ? 8 : 0);
-    const int total = warp::sum(warp::map([&](warp::Lane lane) { return leads(lane) && (lane / 8 & ~shape) == 0 ? choices[lane] >> 2 : 0; }));
+    const int type_bits = shape == h264::shape_16x16 ? 0
+                                                     : (shape == h264::shape_8x8 ? 3 : 2) * (in_b ? 2 : 1) +
+                                                           (in_b && shape == h264::shape_8x8 ? 8 : 0);
+    const int total = warp::sum(
+        warp::map([&](warp::Lane lane) { return leads(lane) && (lane / 8 & ~shape) == 0 ? choices[lane] >> 2 : 0; }));
     // In a fade the search measured against a source with the weight undone.
     const h264::Weights& weights = ws.frame.references.weights;
-    return ws.rates.satd_of(type_bits) + (weights.used ? total * std::min(weights.of[0].scale, +h264::Weight::unit) / h264::Weight::unit : total);
+    return ws.rates.satd_of(type_bits) +
+           (weights.used ? total * std::min(weights.of[0].scale, +h264::Weight::unit) / h264::Weight::unit : total);
 }
 
 WARP_FN bool same_motion(const h264::Motion& a, const h264::Motion& b) {
@@ -131,8 +138,10 @@ public:
         });
         skip_satd_ = sum_of_quadrants(satds);
 
-        // Inferred motion that is far worse than the lookahead's gets a residual only if the search finds nothing better.
-        if (skip_satd_ >= ws_.analysis.inter_cost * 9 / 8 + ws_.rates.satd_of(tuning::promising_skip_bits)) return offer(inferred_lane, skip_satd_);
+        // Inferred motion that is far worse than the lookahead's gets a residual only if the search finds nothing
+        // better.
+        if (skip_satd_ >= ws_.analysis.inter_cost * 9 / 8 + ws_.rates.satd_of(tuning::promising_skip_bits))
+            return offer(inferred_lane, skip_satd_);
         finish_inter_trial(ws_, plain);
         searching_ = ws_.best.mb.type != h264::MbType::skip || lookahead_beats_skip(ws_, skip_satd_);
     }
@@ -147,20 +156,23 @@ public:
         const auto whole = [&](int list) { return ws_.inter.found[list][0][h264::shape_16x16].cost(); };
         WARP_ROLLED
         for (int list = 0; list < lists && turn > 0; ++list)
-            if (lists == 1 || 16 * whole(list) < tuning::second_list_margin_q4 * whole(1 - list)) search_motion(ws_, list, shape, 0);
+            if (lists == 1 || 16 * whole(list) < tuning::second_list_margin_q4 * whole(1 - list))
+                search_motion(ws_, list, shape, 0);
         const int cost = choose_lists(ws_, shape);
         const int before = turn == 0 ? skip_satd_ : least_satd_;
         offer(shape, cost);
         least_satd_ = std::min(before, cost);
         const ModeEffort& effort = ws_.frame.effort;
-        if (turn == 0) searching_ = cost >= ws_.rates.satd_of(effort.split_bits) && !(in_b() && 16 * cost > 17 * skip_satd_);
+        if (turn == 0)
+            searching_ = cost >= ws_.rates.satd_of(effort.split_bits) && !(in_b() && 16 * cost > 17 * skip_satd_);
         if (turn == 1) searching_ = cost <= before + ws_.rates.satd_of(effort.halves_bits * lists);
         if (turn == turns - 1) searching_ = false;
     }
 
     [[nodiscard]] WARP_FN bool wants_trial() const {
         const ModeEffort& effort = ws_.frame.effort;
-        return trials_ < effort.full_trials && warp::min(costs_) <= (least_satd_ * effort.trial_margin_q8 >> 8) + ws_.rates.satd_of(4);
+        return trials_ < effort.full_trials &&
+               warp::min(costs_) <= (least_satd_ * effort.trial_margin_q8 >> 8) + ws_.rates.satd_of(4);
     }
 
     // Codes the best of the remaining options in full.
@@ -171,7 +183,8 @@ public:
         const bool inferred = chosen == inferred_lane;
         const InterOption& option = ws_.inter.options[chosen % 4];
         finish_inter_trial(ws_, start_inter_trial(ws_, inferred ? h264::MbType::skip : h264::MbType(chosen),
-                                                  inferred ? ws_.inter.inferred : option.motion, inferred ? 15 : option.direct_quadrants));
+                                                  inferred ? ws_.inter.inferred : option.motion,
+                                                  inferred ? 15 : option.direct_quadrants));
     }
 
 private:
@@ -181,8 +194,11 @@ private:
     [[nodiscard]] WARP_FN bool in_b() const { return ws_.frame.slice.type == h264::SliceType::b; }
 
     WARP_FN void offer(int option, int cost) {
-        const bool repeats = option != inferred_lane && same_motion(ws_.inter.options[option].motion, ws_.inter.inferred);
-        costs_ = warp::map([&](warp::Lane lane) { return lane != option ? costs_[lane] : repeats ? untried : std::min(cost, +untried); });
+        const bool repeats =
+            option != inferred_lane && same_motion(ws_.inter.options[option].motion, ws_.inter.inferred);
+        costs_ = warp::map([&](warp::Lane lane) {
+            return lane != option ? costs_[lane] : repeats ? untried : std::min(cost, +untried);
+        });
     }
 
     Workspace& ws_;

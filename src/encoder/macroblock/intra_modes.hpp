@@ -5,7 +5,8 @@
 namespace warp264::encoder {
 
 WARP_FN warp::Lanes<int> choose_intra_levels(Workspace& ws, bool intra_16x16) {
-    return choose_levels(*ws.frame.costs, tuning::intra_trellis_lambda_q4 * ws.rates.trellis_scale_q8 >> 8, intra_16x16, ws.residual);
+    return choose_levels(*ws.frame.costs, tuning::intra_trellis_lambda_q4 * ws.rates.trellis_scale_q8 >> 8, intra_16x16,
+                         ws.residual);
 }
 
 struct WholePrediction {
@@ -43,7 +44,8 @@ WARP_FN IntraChroma code_intra_chroma(Workspace& ws) {
     return {reconstruct_chroma(ws, choose_intra_levels(ws, false)), h264::chroma_mode_number(prediction.mode)};
 }
 
-WARP_FN int finish_intra_trial(Workspace& ws, const CodedPart& luma, const IntraChroma& chroma, const h264::LumaLevels& levels) {
+WARP_FN int finish_intra_trial(Workspace& ws, const CodedPart& luma, const IntraChroma& chroma,
+                               const h264::LumaLevels& levels) {
     warp::once([&] {
         h264::Macroblock& mb = ws.around.current();
         mb.coded = luma.coded | chroma.part.coded;
@@ -87,7 +89,8 @@ public:
           number_(number),
           size_(size),
           block_(h264::intra_block(ws.around, number, 4 << size)),
-          predicted_mode_(h264::predicted_block_mode(ws.around.current(), ws.around.left(), ws.around.top(), h264::raster_of(number))) {}
+          predicted_mode_(h264::predicted_block_mode(ws.around.current(), ws.around.left(), ws.around.top(),
+                                                     h264::raster_of(number))) {}
 
     [[nodiscard]] WARP_FN Result code() const {
         h264::mix_palette(ws_.intra.canvas, block_, ws_.intra.palette);
@@ -105,8 +108,10 @@ public:
         const auto bits_q8 = code_residual();
         const auto texture = ws_.frame.effort.texture_weight_q4 != 0 ? quadrant_texture(source) : bits_q8;
         const auto distortion = quadrant_distortion(ws_, ws_.intra.repeated_source, ws_.trial.luma, texture);
-        const auto costs = warp::map([&](warp::Lane lane) { return distortion[lane] + ws_.rates.cost_of(std::abs(bits_q8[lane])); });
-        const auto totals = warp::map([&](warp::Lane lane) { return costs[lane] + ws_.rates.cost_of(mode_bits_q8(modes[lane])); });
+        const auto costs =
+            warp::map([&](warp::Lane lane) { return distortion[lane] + ws_.rates.cost_of(std::abs(bits_q8[lane])); });
+        const auto totals =
+            warp::map([&](warp::Lane lane) { return costs[lane] + ws_.rates.cost_of(mode_bits_q8(modes[lane])); });
         const int least = warp::min(totals);
         const int winner = warp::lowest_bit(warp::ballot([&](warp::Lane lane) { return totals[lane] == least; }));
         const int mode = warp::broadcast(modes, winner);
@@ -122,7 +127,9 @@ private:
 
     [[nodiscard]] WARP_FN warp::Block predict(const warp::Lanes<int>& modes) const {
         return warp::map([&](warp::Lane lane) {
-            return lane % 8 < block_.size ? h264::predict_block_row(ws_.intra.palette, block_.size, modes[lane], lane % 8) : 0;
+            return lane % 8 < block_.size
+                       ? h264::predict_block_row(ws_.intra.palette, block_.size, modes[lane], lane % 8)
+                       : 0;
         });
     }
 
@@ -134,7 +141,8 @@ private:
         auto costs = warp::map([](warp::Lane) { return ruled_out; });
         WARP_ROLLED
         for (int round = 0; round < 3; ++round) {
-            const auto modes = warp::map([&](warp::Lane lane) { return std::min(4 * round + lane / 8, h264::block_modes - 1); });
+            const auto modes =
+                warp::map([&](warp::Lane lane) { return std::min(4 * round + lane / 8, h264::block_modes - 1); });
             const auto satds = warp::quadrant_satd(source, predict(modes));
             costs = warp::map([&](warp::Lane lane) {
                 const int mode = 4 * round + lane / 8;
@@ -162,7 +170,8 @@ private:
         });
         const uint32_t units = quadrants_where([&](warp::Lane lane) { return bits_q8[lane] > 0; });
         if (units != 0)
-            h264::add_residual(scratch.luma[size_].at, nullptr, size_, ws_.rates.qp, units, ws_.trial.luma, scratch.transposition);
+            h264::add_residual(scratch.luma[size_].at, nullptr, size_, ws_.rates.qp, units, ws_.trial.luma,
+                               scratch.transposition);
         return bits_q8;
     }
 
@@ -199,7 +208,8 @@ WARP_FN int try_intra_blocks(Workspace& ws, h264::TransformSize size, const Intr
         luma.cost += block.cost;
         mode_bits_q8 += block.mode_bits_q8;
         if (block.coded) {
-            luma.coded |= size == h264::transform_8x8 ? h264::quadrant_blocks(number / 4) : 1U << h264::raster_of(number);
+            luma.coded |=
+                size == h264::transform_8x8 ? h264::quadrant_blocks(number / 4) : 1U << h264::raster_of(number);
             luma.cbp |= 1 << number / 4;
         }
         const int so_far = luma.cost + ws.rates.cost_of(mode_bits_q8);
@@ -218,7 +228,9 @@ class IntraDecision {
 public:
     // `inter_satd` is that of the best inter prediction.
     WARP_FN IntraDecision(Workspace& ws, bool has_macroblock, int inter_satd)
-        : ws_(ws), inter_satd_(inter_satd), wanted_(has_macroblock && can_rival(ws.analysis.intra_cost, ws.frame.effort.intra_margin_q8)) {}
+        : ws_(ws),
+          inter_satd_(inter_satd),
+          wanted_(has_macroblock && can_rival(ws.analysis.intra_cost, ws.frame.effort.intra_margin_q8)) {}
 
     [[nodiscard]] WARP_FN bool wanted() const { return wanted_; }
 
@@ -229,7 +241,8 @@ public:
         chroma_ = code_intra_chroma(ws_);
         const int cost = whole.cost / 2 < inter_satd_ ? try_intra_16x16(ws_, whole, chroma_) : no_cost;
         constexpr int least_block_bits = 12;
-        wanted_ = is_worth(ws_.best.cost, least_block_bits) && 256 * int64_t{cost} <= int64_t{ws_.best.cost} * ws_.frame.effort.intra_8x8_margin_q8;
+        wanted_ = is_worth(ws_.best.cost, least_block_bits) &&
+                  256 * int64_t{cost} <= int64_t{ws_.best.cost} * ws_.frame.effort.intra_8x8_margin_q8;
         h264::start_canvas(ws_.border, ws_.intra.canvas);
     }
 
@@ -241,7 +254,9 @@ public:
     }
 
 private:
-    [[nodiscard]] WARP_FN bool is_worth(int cost, int bits) const { return 16 * int64_t{cost} >= int64_t{ws_.rates.lambda_q8} * bits; }
+    [[nodiscard]] WARP_FN bool is_worth(int cost, int bits) const {
+        return 16 * int64_t{cost} >= int64_t{ws_.rates.lambda_q8} * bits;
+    }
 
     [[nodiscard]] WARP_FN bool can_rival(int satd, int margin_q8) const {
         return 256 * int64_t{satd + ws_.rates.satd_of(ws_.frame.effort.intra_bits)} < int64_t{inter_satd_} * margin_q8;

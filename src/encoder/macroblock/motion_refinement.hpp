@@ -12,7 +12,8 @@ using h264::Mv;
 using h264::Shape;
 
 WARP_FN int mv_bits(Mv difference) {
-    return 2 * (warp::bit_width(uint32_t(std::abs(difference.x))) + warp::bit_width(uint32_t(std::abs(difference.y)))) + 2;
+    return 2 * (warp::bit_width(uint32_t(std::abs(difference.x))) + warp::bit_width(uint32_t(std::abs(difference.y)))) +
+           2;
 }
 
 // The nearest vector that the frame allows, with `margin` quarter samples to spare.
@@ -24,7 +25,8 @@ WARP_FN Mv within_limits(const FrameJob& frame, Mv mv, int margin) {
 // Turns quadrants' values into those of each lane's partition.
 WARP_FN warp::Lanes<int> partition_sums(const warp::Lanes<int>& quadrants) {
     const auto beside = warp::shuffle(quadrants, [](warp::Lane lane) { return lane ^ 8; });
-    const auto across = warp::map([&](warp::Lane lane) { return quadrants[lane] + ((lane & 1) != 0 ? 0 : beside[lane]); });
+    const auto across =
+        warp::map([&](warp::Lane lane) { return quadrants[lane] + ((lane & 1) != 0 ? 0 : beside[lane]); });
     const auto below = warp::shuffle(across, [](warp::Lane lane) { return lane ^ 16; });
     return warp::map([&](warp::Lane lane) { return across[lane] + ((lane & 2) != 0 ? 0 : below[lane]); });
 }
@@ -41,10 +43,12 @@ constexpr int ring_y(int neighbour) { return (neighbour + neighbour / 4) / 3 - 1
 
 WARP_FN warp::Row quarter_neighbour(const Patch& patch, int x, int y) {
     const bool cross = x != 0 && y != 0 && patch.diagonals_cross;
-    return warp::average(cross ? patch.at[1][1 + x] : patch.at[1][1], cross ? patch.at[1 + y][1] : patch.at[1 + y][1 + x]);
+    return warp::average(cross ? patch.at[1][1 + x] : patch.at[1][1],
+                         cross ? patch.at[1 + y][1] : patch.at[1 + y][1 + x]);
 }
 
-// Blocks that reach beyond the planes' margin are measured as if they stopped there, which is close enough to choose by.
+// Blocks that reach beyond the planes' margin are measured as if they stopped there, which is close enough to choose
+// by.
 class ListSearch {
 public:
     WARP_FN ListSearch(Workspace& ws, int list, const warp::Block& target) : ws_(ws), list_(list), target_(target) {}
@@ -71,7 +75,8 @@ public:
 
     // Lane 8 * quadrant + n offers that quadrant's part of candidate n, for the partitions of `shape`.
     // Those in the mask `offered` are tried.
-    WARP_FN void try_candidates(Shape shape, const warp::Lanes<Mv>& wanted, const warp::Lanes<int>& refs, uint32_t offered) {
+    WARP_FN void try_candidates(Shape shape, const warp::Lanes<Mv>& wanted, const warp::Lanes<int>& refs,
+                                uint32_t offered) {
         const auto vectors = warp::map([&](warp::Lane lane) { return within_limits(ws_.frame, wanted[lane], 0); });
         auto satds = warp::map([](warp::Lane) { return untried; });
         while (offered != 0) {
@@ -79,13 +84,14 @@ public:
             const auto own = [&](warp::Lane lane) { return (lane & 24) + candidate; };
             const auto mv = warp::shuffle(vectors, own);
             const auto ref = warp::shuffle(refs, own);
-            const uint32_t differs = warp::ballot([&](warp::Lane lane) { return vectors[lane] != mv[lane] || refs[lane] != ref[lane]; });
+            const uint32_t differs =
+                warp::ballot([&](warp::Lane lane) { return vectors[lane] != mv[lane] || refs[lane] != ref[lane]; });
             offered &= differs | differs >> 8 | differs >> 16 | differs >> 24;
             const auto satd = warp::quadrant_satd(target_, warp::map([&](warp::Lane lane) {
-                const h264::Plane luma = plane(ref[lane]);
-                const auto [x, y] = place(luma, lane, mv[lane], 0);
-                return h264::quarter_samples_inside(luma, x, y);
-            }));
+                                                      const h264::Plane luma = plane(ref[lane]);
+                                                      const auto [x, y] = place(luma, lane, mv[lane], 0);
+                                                      return h264::quarter_samples_inside(luma, x, y);
+                                                  }));
             satds = warp::map([&](warp::Lane lane) { return lane % 8 == candidate ? satd[lane] : satds[lane]; });
         }
         consider(shape, satds, vectors, refs);
@@ -102,19 +108,28 @@ public:
                 const Mv mv = within_limits(ws_.frame, centres[lane], 2);
                 return h264::make_mv(mv.x & ~1, mv.y & ~1);
             });
-            const auto patches = warp::map([&](warp::Lane lane) { return load_patch(lane, refs[lane], centres[lane]); });
-            const auto here = consider(shape, warp::quadrant_satd(target_, warp::map([&](warp::Lane lane) { return patches[lane].at[1][1]; })), centres, refs);
+            const auto patches =
+                warp::map([&](warp::Lane lane) { return load_patch(lane, refs[lane], centres[lane]); });
+            const auto here = consider(
+                shape, warp::quadrant_satd(target_, warp::map([&](warp::Lane lane) { return patches[lane].at[1][1]; })),
+                centres, refs);
             if (round < rounds) {
                 const auto around = ring(centres, 2);
-                const auto there = consider(shape, ring_satds([&](warp::Lane lane, int x, int y) { return patches[lane].at[1 + y][1 + x]; }), around, refs);
+                const auto there = consider(
+                    shape, ring_satds([&](warp::Lane lane, int x, int y) { return patches[lane].at[1 + y][1 + x]; }),
+                    around, refs);
                 const auto moves = [&](warp::Lane lane) { return there[lane] / 8 < here[lane] / 8; };
                 if ((warp::ballot(moves) & 0x01010101U << shape) != 0) {
-                    const auto winners = warp::shuffle(around, [&](warp::Lane lane) { return (lane & 24) + there[lane] % 8; });
-                    centres = warp::shuffle(warp::map([&](warp::Lane lane) { return moves(lane) ? winners[lane] : centres[lane]; }), own);
+                    const auto winners =
+                        warp::shuffle(around, [&](warp::Lane lane) { return (lane & 24) + there[lane] % 8; });
+                    centres = warp::shuffle(
+                        warp::map([&](warp::Lane lane) { return moves(lane) ? winners[lane] : centres[lane]; }), own);
                     continue;
                 }
             }
-            consider(shape, ring_satds([&](warp::Lane lane, int x, int y) { return quarter_neighbour(patches[lane], x, y); }), ring(centres, 1), refs);
+            consider(shape,
+                     ring_satds([&](warp::Lane lane, int x, int y) { return quarter_neighbour(patches[lane], x, y); }),
+                     ring(centres, 1), refs);
             return;
         }
     }
@@ -132,7 +147,8 @@ private:
     [[nodiscard]] WARP_FN Place place(const h264::Plane& luma, int lane, Mv mv, int margin) const {
         const int x = 4 * (16 * ws_.x + warp::block_x(lane) + h264::luma_margin) + mv.x;
         const int y = 4 * (16 * ws_.y + warp::block_y(lane) + h264::luma_margin) + mv.y;
-        return {std::min(std::max(x, margin), 4 * (luma.width - 8) - margin), std::min(std::max(y, margin), 4 * (luma.height - 1) - margin)};
+        return {std::min(std::max(x, margin), 4 * (luma.width - 8) - margin),
+                std::min(std::max(y, margin), 4 * (luma.height - 1) - margin)};
     }
 
     [[nodiscard]] WARP_FN Patch load_patch(int lane, int ref, Mv centre) const {
@@ -142,7 +158,8 @@ private:
         WARP_UNROLLED
         for (int row = 0; row < 3; ++row) {
             const int half_y = (y >> 1) + row - 1;
-            const auto [left, right] = warp::load_nine(luma.samples + h264::half_sample_offset(luma, (x >> 1) - 1, half_y));
+            const auto [left, right] =
+                warp::load_nine(luma.samples + h264::half_sample_offset(luma, (x >> 1) - 1, half_y));
             patch.at[row][0] = left;
             patch.at[row][1] = warp::load_unaligned(luma.samples + h264::half_sample_offset(luma, x >> 1, half_y));
             patch.at[row][2] = right;
@@ -151,7 +168,9 @@ private:
     }
 
     WARP_FN static warp::Lanes<Mv> ring(const warp::Lanes<Mv>& centres, int step) {
-        return warp::map([&](warp::Lane lane) { return centres[lane] + h264::make_mv(step * ring_x(lane % 8), step * ring_y(lane % 8)); });
+        return warp::map([&](warp::Lane lane) {
+            return centres[lane] + h264::make_mv(step * ring_x(lane % 8), step * ring_y(lane % 8));
+        });
     }
 
     // Lane 8 * quadrant + n receives the quadrant's SATD for neighbour n, whose rows are row_at(lane, x, y).
@@ -160,13 +179,15 @@ private:
         warp::Lanes<int> shares[8];
         WARP_UNROLLED
         for (int n = 0; n < 8; ++n)
-            shares[n] = warp::satd_shares(target_, warp::map([&](warp::Lane lane) { return row_at(lane, ring_x(n), ring_y(n)); }));
+            shares[n] = warp::satd_shares(
+                target_, warp::map([&](warp::Lane lane) { return row_at(lane, ring_x(n), ring_y(n)); }));
         return warp::combine_each(shares, [](int a, int b) { return a + b; });
     }
 
     // Takes eight measured candidates, laid out as for `try_candidates`, and keeps the best for each partition within
     // those of `shape`. Each lane receives 8 * cost + n of the best of these eight for its own partition.
-    WARP_FN warp::Lanes<int> consider(Shape shape, const warp::Lanes<int>& satds, const warp::Lanes<Mv>& vectors, const warp::Lanes<int>& refs) {
+    WARP_FN warp::Lanes<int> consider(Shape shape, const warp::Lanes<int>& satds, const warp::Lanes<Mv>& vectors,
+                                      const warp::Lanes<int>& refs) {
         const auto rates = warp::map([&](warp::Lane lane) {
             return ws_.rates.satd_of(mv_bits(vectors[lane] - ws_.inter.predicted[list_][refs[lane]]) + 2 * refs[lane]);
         });
@@ -176,13 +197,15 @@ private:
         };
         const auto across = plus(satds, 8);
         warp::Lanes<int> keys[4] = {plus(across, 16), plus(satds, 16), across, satds};  // by shape
-        for (auto& key : keys) key = warp::map([&](warp::Lane lane) { return 8 * (key[lane] + rates[lane]) + lane % 8; });
+        for (auto& key : keys)
+            key = warp::map([&](warp::Lane lane) { return 8 * (key[lane] + rates[lane]) + lane % 8; });
         const auto of_four = warp::combine_each(keys, [](int a, int b) { return std::min(a, b); });
         const auto other_four = warp::shuffle(of_four, [](warp::Lane lane) { return lane ^ 4; });
         const auto least = warp::map([&](warp::Lane lane) { return std::min(of_four[lane], other_four[lane]); });
         const auto winner = [&](warp::Lane lane) { return (lane & 24) + (least[lane] & 7); };
         const auto mv = warp::shuffle(vectors, winner);
-        const auto ref_and_rate = warp::shuffle(warp::map([&](warp::Lane lane) { return 4 * rates[lane] + refs[lane]; }), winner);
+        const auto ref_and_rate =
+            warp::shuffle(warp::map([&](warp::Lane lane) { return 4 * rates[lane] + refs[lane]; }), winner);
         best_ = warp::map([&](warp::Lane lane) {
             const int cost = least[lane] >> 3;
             const int rate = ref_and_rate[lane] >> 2;
@@ -210,15 +233,24 @@ WARP_FN warp::Lanes<Mv> starting_vectors(const Workspace& ws, int list, int ref)
             const int x = std::min(ws.x + n % 2, frame.grid.columns - 1);
             return frame.analysis[std::min(ws.y + 1 - n % 2, frame.grid.rows - 1) * frame.grid.columns + x].mv[list];
         }
-        const h264::ListMotion neighbour = h264::motion_at(ws.around, list, n == 2 ? -1 : n == 3 ? 0 : 2, n == 2 ? 0 : -1);
-        return n == 0 ? ws.inter.predicted[list][ref] : n == 1 ? h264::make_mv(scaled(guide.x), scaled(guide.y)) : n < 5 && neighbour.ref == ref ? neighbour.mv : Mv{};
+        const h264::ListMotion neighbour = h264::motion_at(ws.around, list,
+                                                           n == 2   ? -1
+                                                           : n == 3 ? 0
+                                                                    : 2,
+                                                           n == 2 ? 0 : -1);
+        return n == 0                          ? ws.inter.predicted[list][ref]
+               : n == 1                        ? h264::make_mv(scaled(guide.x), scaled(guide.y))
+               : n < 5 && neighbour.ref == ref ? neighbour.mv
+                                               : Mv{};
     });
 }
 
 // Searches one reference for the whole macroblock, or all references further for the partitions of another shape.
 WARP_CALL void search_motion(Workspace& ws, int list, Shape shape, int ref) {
     const h264::Weights& weights = ws.frame.references.weights;
-    ListSearch search(ws, list, warp::map([&](warp::Lane lane) { return weights.used ? weights.of[0].undo(ws.source.luma[lane]) : ws.source.luma[lane]; }));
+    ListSearch search(ws, list, warp::map([&](warp::Lane lane) {
+                          return weights.used ? weights.of[0].undo(ws.source.luma[lane]) : ws.source.luma[lane];
+                      }));
     const auto& found = ws.inter.found[list];
     warp::Lanes<Mv> vectors;
     warp::Lanes<int> refs;
@@ -228,12 +260,15 @@ WARP_CALL void search_motion(Workspace& ws, int list, Shape shape, int ref) {
         refs = warp::map([&](warp::Lane) { return ref; });
     } else {
         // Each half tries the vectors of its two quadrants.
-        const auto offered = [&](warp::Lane lane) -> const Found& { return found[(lane / 8 & shape) | lane % 2 * (3 - shape)][h264::shape_8x8]; };
+        const auto offered = [&](warp::Lane lane) -> const Found& {
+            return found[(lane / 8 & shape) | lane % 2 * (3 - shape)][h264::shape_8x8];
+        };
         search.load();
         vectors = warp::map([&](warp::Lane lane) { return offered(lane).mv; });
         refs = warp::map([&](warp::Lane lane) { return offered(lane).ref; });
     }
-    if (shape != h264::shape_8x8) search.try_candidates(shape, vectors, refs, shape == h264::shape_16x16 && ref == 0 ? 0xff : 0x03);
+    if (shape != h264::shape_8x8)
+        search.try_candidates(shape, vectors, refs, shape == h264::shape_16x16 && ref == 0 ? 0xff : 0x03);
     const bool halves = shape == h264::shape_16x8 || shape == h264::shape_8x16;
     if (!halves && (ref == 0 || search.whole_cost() < found[0][h264::shape_16x16].cost() * 9 / 8))
         search.refine(shape, ws.frame.effort.search_rounds);

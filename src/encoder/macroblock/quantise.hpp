@@ -38,7 +38,8 @@ constexpr QuantiserTable make_quantiser_table() {
             for (int place = 0; place < 64; ++place) {
                 const int x = place / 8;
                 const int y = place % 8;
-                const double twice = (262144 << size) * gains[size][x % 4] * gains[size][y % 4] / h264::norm_adjust(size, remainder, x, y);
+                const double twice = (262144 << size) * gains[size][x % 4] * gains[size][y % 4] /
+                                     h264::norm_adjust(size, remainder, x, y);
                 table.at[size][remainder][x][y] = uint16_t((int(twice) + 1) / 2);
             }
     return table;
@@ -94,7 +95,8 @@ WARP_CALL bool grade_units(const warp::Row* source, const warp::Row* prediction,
         const int shift = 7 + size + qp / 6;
         int largest = 0;
         WARP_UNROLLED
-        for (int y = 0; y < 4; ++y) largest = std::max(largest, std::max(std::abs(v[y]), std::abs(v[y + 4])) * multiplier(y));
+        for (int y = 0; y < 4; ++y)
+            largest = std::max(largest, std::max(std::abs(v[y]), std::abs(v[y + 4])) * multiplier(y));
         if (largest >> shift < least_grade) return;
         const warp::Row places = h264::unit_tables.place_in_column[size][x];
         WARP_UNROLLED

@@ -16,7 +16,9 @@ WARP_FN int qp_at_row_end(const FrameJob& frame, int y) {
 }
 
 // A frame that is shown but is no reference does not pin its rows' QPs, so its deblocking has to wait for them.
-WARP_FN bool needs_whole_row_above(const FrameJob& frame) { return !frame.is_reference && frame.output.luma.samples != nullptr; }
+WARP_FN bool needs_whole_row_above(const FrameJob& frame) {
+    return !frame.is_reference && frame.output.luma.samples != nullptr;
+}
 
 // Once for each warp.
 WARP_FN void prepare(Workspace& ws) {
@@ -53,8 +55,11 @@ WARP_FN Rates choose_rates(const Workspace& ws) {
     const bool near_enough = std::abs(wanted_q8 - 256 * ws.running_qp) < tuning::qp_hysteresis_q8;
     const int rounded = near_enough ? ws.running_qp : (wanted_q8 + 128) >> 8;
     const bool pinned = frame.is_reference && ws.x + 1 == frame.grid.columns && ws.y + 1 < frame.grid.rows;
-    const int qp = pinned ? qp_at_row_end(frame, ws.y) : std::min(std::max(rounded, std::max<int>(frame.least_qp, ws.analysis.least_qp)), +h264::max_qp);
-    return rates_at(qp, wanted_q8 + (frame.slice.type == h264::SliceType::b ? 1 : -1) * tuning::b_price_offset_q8, frame.effort.chroma_qp_offset, pinned && qp != ws.running_qp);
+    const int qp =
+        pinned ? qp_at_row_end(frame, ws.y)
+               : std::min(std::max(rounded, std::max<int>(frame.least_qp, ws.analysis.least_qp)), +h264::max_qp);
+    return rates_at(qp, wanted_q8 + (frame.slice.type == h264::SliceType::b ? 1 : -1) * tuning::b_price_offset_q8,
+                    frame.effort.chroma_qp_offset, pinned && qp != ws.running_qp);
 }
 
 WARP_FN void start_macroblock(Workspace& ws) {
@@ -78,7 +83,8 @@ WARP_FN void start_macroblock(Workspace& ws) {
         ws.rates = rates;
         ws.best.cost = no_cost;
     });
-    const auto texture = frame.effort.texture_weight_q4 != 0 ? quadrant_texture(luma) : warp::map([](warp::Lane) { return 0; });
+    const auto texture =
+        frame.effort.texture_weight_q4 != 0 ? quadrant_texture(luma) : warp::map([](warp::Lane) { return 0; });
     warp::each([&](warp::Lane lane) {
         if (lane % 8 == 0) ws.source_texture[lane / 8] = texture[lane];
     });
@@ -93,7 +99,8 @@ WARP_CALL void force_residual(Workspace& ws) {
     if (mb.has_partitions()) h264::derive_mvd(ws.around);
     const warp::Block source = h264::chroma_of(ws.source);
     const warp::Block shown = h264::chroma_of(ws.best.samples);
-    const auto errors = warp::group_sum<8>(warp::map([&](warp::Lane lane) { return h264::sum_of(source[lane]) - h264::sum_of(shown[lane]); }));
+    const auto errors = warp::group_sum<8>(
+        warp::map([&](warp::Lane lane) { return h264::sum_of(source[lane]) - h264::sum_of(shown[lane]); }));
     const int plane = std::abs(warp::broadcast(errors, 8)) > std::abs(warp::broadcast(errors, 0)) ? 1 : 0;
     const int level = warp::broadcast(errors, 8 * plane) < 0 ? -1 : 1;
     warp::for_each(128, [&](int i) { ws.best.levels.chroma.at[i] = int16_t(i == 64 * plane ? level : 0); });
@@ -171,7 +178,8 @@ public:
         IntraDecision intra(ws_, undecided_, predicted ? inter_.least_satd() : no_cost);
         step(intra.wanted(), [&] { intra.try_whole(); });
         WARP_ROLLED
-        for (int size = h264::transform_8x8; size >= h264::transform_4x4; --size) step(intra.wanted(), [&] { intra.try_blocks(h264::TransformSize(size)); });
+        for (int size = h264::transform_8x8; size >= h264::transform_4x4; --size)
+            step(intra.wanted(), [&] { intra.try_blocks(h264::TransformSize(size)); });
         undecided_ = false;
     }
 

@@ -55,7 +55,8 @@ WARP_FN int pop_highest(uint64_t& places) {
 
 // Goes through the block backwards, as the coder will, and keeps the best path that has a level.
 // Returns the bits of the levels, or 0 if none is worth them.
-WARP_FN int choose_block_levels(int16_t* values, int stride, uint64_t graded, const BlockCosts& costs, int lambda, int entry_bits_q8) {
+WARP_FN int choose_block_levels(int16_t* values, int stride, uint64_t graded, const BlockCosts& costs, int lambda,
+                                int entry_bits_q8) {
     constexpr int no_path = 1 << 29;
     TrellisPath path{no_path, 0, 0, 0};
     for (uint64_t rest = graded; rest != 0;) {
@@ -66,7 +67,8 @@ WARP_FN int choose_block_levels(int16_t* values, int stride, uint64_t graded, co
         values[place * stride] = int16_t(value < 0 ? -level : level);
     }
     const bool worthwhile = path.cost + lambda * entry_bits_q8 < 0;
-    for (uint64_t rest = worthwhile ? graded >> path.last >> 1 << path.last << 1 : graded; rest != 0;) values[pop_highest(rest) * stride] = 0;
+    for (uint64_t rest = worthwhile ? graded >> path.last >> 1 << path.last << 1 : graded; rest != 0;)
+        values[pop_highest(rest) * stride] = 0;
     return worthwhile ? path.bits_q8 : 0;
 }
 
@@ -86,7 +88,8 @@ WARP_FN TrellisBlock trellis_block(int lane, bool intra_16x16) {
 
 // Turns all grades since the last call into levels. Each lane returns its block's bits, with its flag, and
 // negated if the block has no level.
-WARP_CALL warp::Lanes<int> choose_levels(const BitCosts& costs, int lambda_q4, bool intra_16x16, ResidualScratch& scratch) {
+WARP_CALL warp::Lanes<int> choose_levels(const BitCosts& costs, int lambda_q4, bool intra_16x16,
+                                         ResidualScratch& scratch) {
     static_assert(offsetof(ResidualScratch, luma) == 0 && offsetof(ResidualScratch, chroma) == 1024);
     warp::Lanes<int> bits_q8;
     warp::each([&](warp::Lane lane) {
@@ -98,7 +101,8 @@ WARP_CALL warp::Lanes<int> choose_levels(const BitCosts& costs, int lambda_q4, b
         scratch.graded[lane] = 0;
         const bool is_dc = kind == h264::luma_dc || kind == h264::chroma_dc;
         const int entry = prices.coded - prices.not_coded + (kind == h264::chroma_ac ? tuning::chroma_ac_bits_q8 : 0);
-        const int bits = choose_block_levels(&warp::as<int16_t>(&scratch) + offset, is_dc ? 16 : 1, graded, prices, (lambda_q4 + 8) >> 4, entry);
+        const int bits = choose_block_levels(&warp::as<int16_t>(&scratch) + offset, is_dc ? 16 : 1, graded, prices,
+                                             (lambda_q4 + 8) >> 4, entry);
         if (bits != 0) bits_q8[lane] = prices.coded + bits;
     });
     return bits_q8;

@@ -28,7 +28,9 @@ struct Rates {
 };
 
 WARP_FN Rates rates_at(int qp, int wanted_qp_q8, int chroma_qp_offset, bool must_send_qp) {
-    const auto scaled = [](int value, int doublings_q8) { return int(int64_t{value} * warp::exp2(8 * 256 + doublings_q8) >> 8); };
+    const auto scaled = [](int value, int doublings_q8) {
+        return int(int64_t{value} * warp::exp2(8 * 256 + doublings_q8) >> 8);
+    };
     const int chroma_qp = h264::chroma_qp(qp, chroma_qp_offset);
     const int priced_q8 = std::min(std::max(wanted_qp_q8, 256 * std::max(qp - 3, 0)), 256 * 75);
     const int shift = std::max(priced_q8 - 256 * h264::max_qp, 0) / (3 * 256);
@@ -119,12 +121,15 @@ WARP_FN warp::Lanes<int> quadrant_texture(const warp::Block& block) {
 WARP_CALL warp::Lanes<int> quadrant_distortion(const Workspace& ws, const warp::Row* source, const warp::Row* shown,
                                                warp::LanesIn<int> texture) {
     const int shift = ws.rates.distortion_shift;
-    const auto errors = warp::group_sum<8>(warp::map([&](warp::Lane lane) { return 16 * warp::ssd(source[lane], shown[lane]) >> shift; }));
+    const auto errors = warp::group_sum<8>(
+        warp::map([&](warp::Lane lane) { return 16 * warp::ssd(source[lane], shown[lane]) >> shift; }));
     const int weight = ws.frame.effort.texture_weight_q4;
     if (weight == 0) return errors;
     const auto kept = quadrant_texture(warp::map([&](warp::Lane lane) { return shown[lane]; }));
     const int price_q4 = weight * ws.rates.search_lambda_q4 >> 4;
-    return warp::map([&](warp::Lane lane) { return errors[lane] + (price_q4 * std::abs(kept[lane] - texture[lane]) >> (shift + 1)); });
+    return warp::map([&](warp::Lane lane) {
+        return errors[lane] + (price_q4 * std::abs(kept[lane] - texture[lane]) >> (shift + 1));
+    });
 }
 
 WARP_FN warp::Lanes<int> luma_distortion(const Workspace& ws) {
@@ -133,7 +138,9 @@ WARP_FN warp::Lanes<int> luma_distortion(const Workspace& ws) {
 }
 
 WARP_FN int chroma_distortion(const Workspace& ws) {
-    return ws.rates.chroma_weight_q4 * warp::sum(warp::row_ssd(h264::chroma_of(ws.source), h264::chroma_of(ws.trial))) >> ws.rates.distortion_shift;
+    return ws.rates.chroma_weight_q4 *
+               warp::sum(warp::row_ssd(h264::chroma_of(ws.source), h264::chroma_of(ws.trial))) >>
+           ws.rates.distortion_shift;
 }
 
 WARP_FN int sum_of_quadrants(const warp::Lanes<int>& lanes) {

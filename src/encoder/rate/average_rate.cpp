@@ -32,7 +32,8 @@ double AverageRate::frames_beyond_sight(const Frame& next) const {
 
 // What cannot be made up is written off, lest the rest of the video be ruined for it.
 double AverageRate::budget(double seconds, const Commitments& unknown) const {
-    return std::max(bitrate_ * (seconds + unknown.work.seconds()) + surplus_bits_ - unknown.bits, 0.02 * bitrate_ * seconds);
+    return std::max(bitrate_ * (seconds + unknown.work.seconds()) + surplus_bits_ - unknown.bits,
+                    0.02 * bitrate_ * seconds);
 }
 
 bool AverageRate::can_make_up_for(const Commitments& unknown, const Frame& next) const {

@@ -13,8 +13,10 @@ public:
         : format_(settings.format),
           level_(sequence.level),
           constant_(settings.constant_bitrate),
-          rate_(double((constant_ ? settings.bitrate : settings.max_bitrate).value_or(level_.max_bitrate(settings.profile)))),
-          size_(double(settings.buffer_bits.value_or(constant_ ? *settings.bitrate : level_.max_buffer_bits(settings.profile)))),
+          rate_(double(
+              (constant_ ? settings.bitrate : settings.max_bitrate).value_or(level_.max_bitrate(settings.profile)))),
+          size_(double(
+              settings.buffer_bits.value_or(constant_ ? *settings.bitrate : level_.max_buffer_bits(settings.profile)))),
           fullness_((constant_ ? 0.75 : 0.9) * size_) {}
 
     [[nodiscard]] double size() const { return size_; }
@@ -27,7 +29,9 @@ public:
 
     // Under a constant bitrate, what must be added to the next frame lest the buffer run over.
     [[nodiscard]] double filler_for(const FrameOutlook& frame, double bits) const {
-        return constant_ ? std::min(std::max(fullness_ - bits + rate_ * frame.seconds - size_, 0.0), std::max(room_for(frame, 0) - bits - 64, 0.0)) : 0;
+        return constant_ ? std::min(std::max(fullness_ - bits + rate_ * frame.seconds - size_, 0.0),
+                                    std::max(room_for(frame, 0) - bits - 64, 0.0))
+                         : 0;
     }
 
     void take(const FrameOutlook& frame, double bits) {

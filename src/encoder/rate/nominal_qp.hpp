@@ -18,7 +18,8 @@ public:
         if (bitrate_ == 0) return;
         seen_.scale(0.9);
         for (const FrameOutlook& frame : frames) seen_.add(frame);
-        value_q8_ = least_base_qp_q8_that([&](int qp_q8) { return SizeModel().bits(seen_, qp_q8) <= bitrate_ * seen_.seconds(); });
+        value_q8_ = least_base_qp_q8_that(
+            [&](int qp_q8) { return SizeModel().bits(seen_, qp_q8) <= bitrate_ * seen_.seconds(); });
     }
 
 private:

@@ -32,7 +32,9 @@ FrameOutlook RateControl::outlook(const Frame& next, size_t offset) const {
     return average_ ? average_->surveyed(next.coding_number + int64_t(offset), frame) : frame;
 }
 
-double RateControl::predicted_bits(const Unknown& unknown) const { return model_.bits(unknown.frame.type, unknown.typical_bits); }
+double RateControl::predicted_bits(const Unknown& unknown) const {
+    return model_.bits(unknown.frame.type, unknown.typical_bits);
+}
 
 Commitments RateControl::commitments() const {
     Commitments commitments{unknown_work_};
@@ -45,7 +47,9 @@ Commitments RateControl::commitments() const {
     return commitments;
 }
 
-int RateControl::wanted_qp_q8(const Frame& next) const { return average_ ? average_->base_qp_q8(next, model_, commitments()) : crf_qp_q8_; }
+int RateControl::wanted_qp_q8(const Frame& next) const {
+    return average_ ? average_->base_qp_q8(next, model_, commitments()) : crf_qp_q8_;
+}
 
 DecoderBuffer RateControl::buffer_before_next(double caution) const {
     DecoderBuffer buffer = buffer_;
@@ -59,7 +63,8 @@ bool RateControl::fits(DecoderBuffer buffer, const Frame& next, int qp_q8, doubl
         const FrameOutlook frame = outlook(next, offset);
         double bits = model_.bits(frame, qp_q8);
         if (next.coding_number + int64_t(offset) == rejection_.coding_number)
-            bits = std::max(bits, rejection_.bits * typical_bits(frame, qp_q8) / typical_bits(frame, rejection_.base_qp_q8));
+            bits = std::max(bits,
+                            rejection_.bits * typical_bits(frame, qp_q8) / typical_bits(frame, rejection_.base_qp_q8));
         bits *= offset == 0 ? caution : later_caution;
         if (bits > buffer.room_for(frame, planned_reserve * buffer.size())) return false;
         buffer.take(frame, bits);
@@ -81,7 +86,8 @@ int RateControl::limit_filler(const DecoderBuffer& buffer, const Frame& next, in
     const int first_with_filler = least_base_qp_q8_that([&](int tried_q8) {
         DecoderBuffer after = buffer;
         constexpr size_t pyramid = max_b_frames + 1;
-        for (size_t offset = 0; offset < std::min(pyramid, next.outlooks().size()); ++offset) after.take(outlook(next, offset), model_.bits(outlook(next, offset), tried_q8));
+        for (size_t offset = 0; offset < std::min(pyramid, next.outlooks().size()); ++offset)
+            after.take(outlook(next, offset), model_.bits(outlook(next, offset), tried_q8));
         return after.is_full();
     });
     constexpr int largest_drop_q8 = 4 * 256;
@@ -111,7 +117,9 @@ void RateControl::report(double bits, double filler_bits) {
     const Unknown& oldest = unknown_.front();
     model_.learn(oldest.frame.type, oldest.typical_bits, bits);
     buffer_.take(oldest.frame, bits + filler_bits);
-    if (average_) average_->report(oldest.frame, oldest.frame.weight * variable_bits(bits) / oldest.typical_bits, bits + filler_bits);
+    if (average_)
+        average_->report(oldest.frame, oldest.frame.weight * variable_bits(bits) / oldest.typical_bits,
+                         bits + filler_bits);
     reported_wanted_qp_q8_ = oldest.wanted_qp_q8;
     unknown_work_.add(oldest.frame, -1);
     unknown_.pop_front();
@@ -132,7 +140,8 @@ std::optional<int> RateControl::rehearsal_qp_q8(const Frame& first) const {
     // A short clip has no time to make up for a poor start.
     const int close_enough_q8 = first.sight->reaches_the_end ? 256 : 4 * 256;
     constexpr int most_rehearsals = 3;
-    if (rehearsals_ == most_rehearsals || (rehearsals_ > 0 && std::abs(qp_q8 - rehearsed_qp_q8_) <= close_enough_q8)) return std::nullopt;
+    if (rehearsals_ == most_rehearsals || (rehearsals_ > 0 && std::abs(qp_q8 - rehearsed_qp_q8_) <= close_enough_q8))
+        return std::nullopt;
     return qp_q8;
 }
 

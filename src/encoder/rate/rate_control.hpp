@@ -50,7 +50,8 @@ private:
     [[nodiscard]] Commitments commitments() const;
     [[nodiscard]] int wanted_qp_q8(const Frame& next) const;
     [[nodiscard]] DecoderBuffer buffer_before_next(double caution) const;
-    [[nodiscard]] bool fits(DecoderBuffer buffer, const Frame& next, int qp_q8, double caution, double later_caution) const;
+    [[nodiscard]] bool fits(DecoderBuffer buffer, const Frame& next, int qp_q8, double caution,
+                            double later_caution) const;
     [[nodiscard]] int limit_filler(const DecoderBuffer& buffer, const Frame& next, int qp_q8) const;
 
     int crf_qp_q8_;

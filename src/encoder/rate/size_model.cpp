@@ -27,7 +27,8 @@ public:
             for (int i = 0; i < size; ++i) {
                 const auto [scale, knee, power, header, header_knee] = curves[type];
                 const double steps = std::exp2(least_octave + double(i) / per_octave);
-                bits_[type][i] = scale * std::log2(1 + std::pow(steps / knee, power)) + header * steps / (steps + header_knee) + least_bits;
+                bits_[type][i] = scale * std::log2(1 + std::pow(steps / knee, power)) +
+                                 header * steps / (steps + header_knee) + least_bits;
             }
     }
 
@@ -52,16 +53,20 @@ double bits_of(SliceType type, const std::array<Count, FrameSummary::cost_classe
     const double step_octave = (qp - 4 + 1.5 * std::max(qp - 52, 0.0)) / 6;
     double bits = 0;
     for (int i = 0; i < FrameSummary::cost_classes; ++i)
-        if (by_cost[i] > 0) bits += by_cost[i] * table.bits(type, (i + 0.5) / FrameSummary::classes_per_octave - step_octave);
+        if (by_cost[i] > 0)
+            bits += by_cost[i] * table.bits(type, (i + 0.5) / FrameSummary::classes_per_octave - step_octave);
     return bits;
 }
 
 }  // namespace
 
-double typical_bits(const FrameOutlook& frame, int base_qp_q8) { return frame.weight * bits_of(frame.type, frame.by_cost, base_qp_q8); }
+double typical_bits(const FrameOutlook& frame, int base_qp_q8) {
+    return frame.weight * bits_of(frame.type, frame.by_cost, base_qp_q8);
+}
 
 void Workload::add(const FrameOutlook& frame, double times) {
-    for (int i = 0; i < FrameSummary::cost_classes; ++i) blocks_[static_cast<int>(frame.type)][i] += times * frame.weight * frame.by_cost[i];
+    for (int i = 0; i < FrameSummary::cost_classes; ++i)
+        blocks_[static_cast<int>(frame.type)][i] += times * frame.weight * frame.by_cost[i];
     frames_ += times;
     seconds_ += times * frame.seconds;
 }
@@ -75,7 +80,9 @@ void Workload::add(const Workload& other, double times) {
 
 void Workload::scale(double factor) { add(Workload(*this), factor - 1); }
 
-double Workload::typical_bits(SliceType type, int base_qp_q8) const { return bits_of(type, blocks_[static_cast<int>(type)], base_qp_q8); }
+double Workload::typical_bits(SliceType type, int base_qp_q8) const {
+    return bits_of(type, blocks_[static_cast<int>(type)], base_qp_q8);
+}
 
 double SizeModel::correction(SliceType type) const {
     Evidence all;

@@ -46,7 +46,9 @@ public:
     [[nodiscard]] double bits(const FrameOutlook& frame, int base_qp_q8) const {
         return bits(frame.type, typical_bits(frame, base_qp_q8));
     }
-    [[nodiscard]] double bits(h264::SliceType type, double typical_bits) const { return frame_header_bits + correction(type) * typical_bits; }
+    [[nodiscard]] double bits(h264::SliceType type, double typical_bits) const {
+        return frame_header_bits + correction(type) * typical_bits;
+    }
     void learn(h264::SliceType type, double typical_bits, double actual_bits);
 
 private:

@@ -37,7 +37,8 @@ struct BinariseKernel {
     template <class Sink>
     WARP_FN void write(const BinariseJob& job, int index, Sink& sink) const {
         const auto at = [&](int place, bool inside) {
-            return inside ? h264::CodedMacroblock{job.macroblocks[place], &job.levels[place]} : h264::CodedMacroblock{h264::outside_macroblock, nullptr};
+            return inside ? h264::CodedMacroblock{job.macroblocks[place], &job.levels[place]}
+                          : h264::CodedMacroblock{h264::outside_macroblock, nullptr};
         };
         const h264::CodedMacroblock own = at(index, true);
         const h264::CodedMacroblock left = at(index - 1, index % grid.columns > 0);

@@ -6,7 +6,8 @@
 
 namespace warp264::encoder {
 
-Binariser::Binariser(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, bool with_reconstruction)
+Binariser::Binariser(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence,
+                     bool with_reconstruction)
     : format_(sequence.format),
       grid_(h264::Grid::covering(format_.width, format_.height)),
       cabac_(sequence.uses_cabac()),
@@ -21,7 +22,8 @@ Binariser::Binariser(compute::Device& device, compute::Arena& arena, const h264:
 void Binariser::binarise(std::span<TaskPointer> tasks) {
     std::vector<BinariseJob> jobs;
     for (const TaskPointer& task : tasks)
-        jobs.push_back({task->job.slice, task->job.slice_qp, task->job.macroblocks, task->job.levels, task->coding->bin_offsets, nullptr});
+        jobs.push_back({task->job.slice, task->job.slice_qp, task->job.macroblocks, task->job.levels,
+                        task->coding->bin_offsets, nullptr});
     const BinariseJob* on_device = jobs_.upload(*stream_, jobs);
     const int frames = static_cast<int>(jobs.size());
     const int warps = compute::warps_for(grid_.count());
@@ -34,7 +36,8 @@ void Binariser::binarise(std::span<TaskPointer> tasks) {
     constexpr int64_t bins_at_once = 8 << 20;  // Pinned memory is slow to get.
     for (int first = 0, end = 0; first < frames; first = end) {
         for (int64_t bins = totals[end++]; end < frames && (bins += totals[end]) <= bins_at_once;) ++end;
-        fetch_bins(tasks.subspan(first, end - first), {jobs.begin() + first, jobs.begin() + end}, std::span(totals).subspan(first, end - first));
+        fetch_bins(tasks.subspan(first, end - first), {jobs.begin() + first, jobs.begin() + end},
+                   std::span(totals).subspan(first, end - first));
     }
     for (const TaskPointer& task : tasks) {
         if (with_reconstruction_) fetch_reconstruction(*task);
@@ -49,7 +52,8 @@ void Binariser::fetch_bins(std::span<TaskPointer> tasks, std::vector<BinariseJob
     h264::Bin* const staged = staging_.reserve(count);
     for (size_t i = 0, first = 0; i < jobs.size(); first += totals[i++]) jobs[i].bins = bins + first;
     const int warps = compute::warps_for(grid_.count());
-    compute::launch(*stream_, static_cast<int>(jobs.size()) * warps, WriteBinsKernel{jobs_.upload(*stream_, jobs), grid_, warps, cabac_});
+    compute::launch(*stream_, static_cast<int>(jobs.size()) * warps,
+                    WriteBinsKernel{jobs_.upload(*stream_, jobs), grid_, warps, cabac_});
     stream_->copy(staged, bins, count * sizeof(h264::Bin));
     stream_->wait();
     for (size_t i = 0; i < jobs.size(); ++i) {
@@ -68,7 +72,8 @@ void Binariser::fetch_reconstruction(Task& task) {
         next += width * height;
     };
     fetch(picture.luma, h264::luma_margin, format_.width, format_.height);
-    for (int plane = 0; plane < 2; ++plane) fetch(picture.chroma.later(plane), 0, format_.width / 2, format_.height / 2);
+    for (int plane = 0; plane < 2; ++plane)
+        fetch(picture.chroma.later(plane), 0, format_.width / 2, format_.height / 2);
     stream_->wait();
 }
 

@@ -4,7 +4,8 @@
 
 namespace warp264::encoder {
 
-FrameCoder::FrameCoder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, bool with_reconstruction)
+FrameCoder::FrameCoder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence,
+                       bool with_reconstruction)
     : sequence_(sequence),
       writers_(std::min(compute::usable_cpu_threads(), device.is_cuda() ? 16 : 2)),
       decided_(WavefrontReport::slots),
@@ -49,7 +50,9 @@ void FrameCoder::write_slices() {
 }
 
 std::vector<StageTime> FrameCoder::stage_times() const {
-    return {{"wavefront", wavefront_.busy_seconds()}, {"binarise", binarising_.seconds()}, {"arithmetic coding", writing_.seconds()}};
+    return {{"wavefront", wavefront_.busy_seconds()},
+            {"binarise", binarising_.seconds()},
+            {"arithmetic coding", writing_.seconds()}};
 }
 
 }  // namespace warp264::encoder

@@ -9,7 +9,8 @@ namespace warp264::encoder {
 // Turns tasks into bytes: the wavefront, binarisation and arithmetic coding, each on threads of its own.
 class FrameCoder {
 public:
-    FrameCoder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, bool with_reconstruction);
+    FrameCoder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence,
+               bool with_reconstruction);
 
     // The crew's threads end after `close`, once all tasks are done, or after `cancel`.
     void start(compute::Crew& crew);

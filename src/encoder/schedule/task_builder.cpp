@@ -17,8 +17,8 @@ int reach_for(std::span<const int> by_reach, int blocks) {
 
 }  // namespace
 
-TaskBuilder::TaskBuilder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, const Effort& effort,
-                         bool with_reconstruction)
+TaskBuilder::TaskBuilder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence,
+                         const Effort& effort, bool with_reconstruction)
     : arena_(arena),
       stream_(device.make_stream()),
       grid_(h264::Grid::covering(sequence.format.width, sequence.format.height)),
@@ -28,12 +28,13 @@ TaskBuilder::TaskBuilder(compute::Device& device, compute::Arena& arena, const h
       with_reconstruction_(with_reconstruction),
       reference_pool_([this] {
           auto* samples = arena_.take<uint8_t>(h264::ReferencePicture::bytes(grid_));
-          return ReferenceBuffers{h264::ReferencePicture::in(samples, grid_), arena_.take<uint8_t>(grid_.count()), arena_.take<int>(grid_.rows)};
+          return ReferenceBuffers{h264::ReferencePicture::in(samples, grid_), arena_.take<uint8_t>(grid_.count()),
+                                  arena_.take<int>(grid_.rows)};
       }),
       coding_pool_([this] {
           const size_t count = grid_.count();
-          return CodingBuffers{arena_.take<h264::Macroblock>(count), arena_.take<h264::Levels>(count), arena_.take<h264::Side>(count),
-                               arena_.take<int>(grid_.rows), arena_.take<int>(count)};
+          return CodingBuffers{arena_.take<h264::Macroblock>(count), arena_.take<h264::Levels>(count),
+                               arena_.take<h264::Side>(count), arena_.take<int>(grid_.rows), arena_.take<int>(count)};
       }) {}
 
 size_t TaskBuilder::coding_bytes(h264::Grid grid) {
@@ -67,7 +68,8 @@ void TaskBuilder::link_references(const FramePlan& plan, Task& task) const {
     }
     for (int before = 0; before < job.references.count[0]; ++before)
         for (int after = 0; after < job.references.count[1]; ++after)
-            job.references.implicit_weight[before][after] = h264::implicit_weight(-job.distances[0][before], 0, job.distances[1][after]);
+            job.references.implicit_weight[before][after] =
+                h264::implicit_weight(-job.distances[0][before], 0, job.distances[1][after]);
 }
 
 // Predicted vectors are medians of earlier ones, so they keep within any limits that hold for the whole frame.
@@ -83,7 +85,8 @@ void TaskBuilder::limit_motion(const FrameSummary& summary, FrameJob& job) const
 void TaskBuilder::update_references(const FramePlan& plan, const Task& task) {
     const h264::SliceHeader& header = plan.header;
     std::erase_if(marked_, [&](const auto& entry) {
-        return header.type == h264::SliceType::i || std::ranges::count(header.dropped, header.frame_number - entry.second.frame_number) > 0;
+        return header.type == h264::SliceType::i ||
+               std::ranges::count(header.dropped, header.frame_number - entry.second.frame_number) > 0;
     });
     if (plan.is_reference) marked_[plan.number] = {header.frame_number, task.output};
 }
@@ -93,7 +96,8 @@ TaskPointer TaskBuilder::build(const Frame& frame, int base_qp_q8) {
     const FramePlan& plan = frame.plan;
     const int least_qp = profile_ == h264::Profile::baseline ? h264::least_cavlc_qp : 0;
     task->header = plan.header;
-    task->header.qp = std::clamp((base_qp_q8 + frame.summary.qp_offset_sum_q8 / grid_.count() + 128) >> 8, least_qp, h264::max_qp);
+    task->header.qp =
+        std::clamp((base_qp_q8 + frame.summary.qp_offset_sum_q8 / grid_.count() + 128) >> 8, least_qp, h264::max_qp);
     task->coding = coding_pool_.take();
     if (plan.is_reference || with_reconstruction_) task->output = reference_pool_.take();
 

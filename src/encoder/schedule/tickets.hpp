@@ -39,7 +39,9 @@ struct WavefrontReport {
 
     // Whoever takes the last of a run of tickets writes the count so far. Writes can overtake each other, so each
     // has a place of its own.
-    [[nodiscard]] constexpr uint32_t& taken_report(uint32_t count) { return taken[count / tickets_per_report % reports]; }
+    [[nodiscard]] constexpr uint32_t& taken_report(uint32_t count) {
+        return taken[count / tickets_per_report % reports];
+    }
 
     uint32_t taken[reports];
     uint32_t frame_done[slots];

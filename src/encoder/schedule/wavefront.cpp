@@ -23,7 +23,8 @@ constexpr int seats_per_warp = 4;
 constexpr int teams_per_processor = 1;
 constexpr int warps_per_team = 16;
 
-constexpr TeamPolicy team_policy{.looks = 8, .p_teams = 4, .i_teams = 20, .light_load = 10, .quorum = 10, .most_passes = 3};
+constexpr TeamPolicy team_policy{
+    .looks = 8, .p_teams = 4, .i_teams = 20, .light_load = 10, .quorum = 10, .most_passes = 3};
 
 constexpr auto poll_interval = 250us;
 constexpr auto patience = 120s;
@@ -172,7 +173,9 @@ void Wavefront::keep_warps_running() {
             if (cancelled_ || all_issued_) return;
         }
         const compute::Stopwatch::Lap lap(busy_);
-        compute::launch_resident(device_, *warp_stream_, {teams_per_processor, warps_per_team}, WavefrontKernel{jobs_, ring_, counts_, report_.data(), seat_states_, parked_, seats_, launch_number, team_policy});
+        compute::launch_resident(device_, *warp_stream_, {teams_per_processor, warps_per_team},
+                                 WavefrontKernel{jobs_, ring_, counts_, report_.data(), seat_states_, parked_, seats_,
+                                                 launch_number, team_policy});
         compute::download(*warp_stream_, &counts_->finished, finished);
     }
 }

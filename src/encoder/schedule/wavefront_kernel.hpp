@@ -24,11 +24,13 @@ WARP_FN Watch watch_of(const FrameJob& frame, int y, int lane) {
     constexpr Watch nothing{nullptr, 0, INT32_MAX};
     if (lane > Watch::top_lane) return nothing;
     if (lane == Watch::top_lane)
-        return y == 0 ? nothing : Watch{frame.progress + y - 1, needs_whole_row_above(frame) ? frame.grid.columns : 1, 0};
+        return y == 0 ? nothing
+                      : Watch{frame.progress + y - 1, needs_whole_row_above(frame) ? frame.grid.columns : 1, 0};
     const int list = lane / h264::max_refs;
     const int ref = lane % h264::max_refs;
     if (ref >= frame.references.count[list]) return nothing;
-    return {frame.reference_progress[list][ref] + std::min(y + frame.reach.rows, frame.grid.rows - 1), frame.reach.columns, 0};
+    return {frame.reference_progress[list][ref] + std::min(y + frame.reach.rows, frame.grid.rows - 1),
+            frame.reach.columns, 0};
 }
 
 // A seat's state is one of these, or says what its row waits for: the address of a count of macroblocks, the row's
@@ -44,7 +46,8 @@ WARP_FN uint64_t waiting_for(const int* progress, int value, h264::SliceType typ
 }
 WARP_FN h264::SliceType type_of(uint64_t state) { return h264::SliceType(state >> value_bits & 3); }
 WARP_FN bool can_go_on(uint64_t state) {
-    return state > running && warp::poll(*reinterpret_cast<int*>(state >> address_shift)) >= int(state % (1 << value_bits));
+    return state > running &&
+           warp::poll(*reinterpret_cast<int*>(state >> address_shift)) >= int(state % (1 << value_bits));
 }
 }  // namespace seat
 
@@ -66,12 +69,17 @@ WARP_FN uint64_t check_row(const Workspace& ws, warp::Lanes<Watch>& watches, uin
     if (warp::ballot(behind) != 0) {
         // Little waits for B-frames, so they are left until they can make a run.
         const int run = type == h264::SliceType::b ? 2 : 0;
-        const auto states = warp::map([&](warp::Lane lane) { return seat::waiting_for(watches[lane].progress, std::min(needed[lane] + run, columns), type); });
-        return warp::broadcast(states, warp::lane_of_min(warp::map([&](warp::Lane lane) { return behind(lane) ? watches[lane].seen - needed[lane] : 0; })));
+        const auto states = warp::map([&](warp::Lane lane) {
+            return seat::waiting_for(watches[lane].progress, std::min(needed[lane] + run, columns), type);
+        });
+        return warp::broadcast(states, warp::lane_of_min(warp::map([&](warp::Lane lane) {
+                                   return behind(lane) ? watches[lane].seen - needed[lane] : 0;
+                               })));
     }
     // References are read through the cache. The row above is read fresh, which spares the cache most of the time.
     warp::each([&](warp::Lane lane) {
-        if (lane < Watch::top_lane && (looked >> lane & 1) != 0) watches[lane].seen = warp::acquire(*watches[lane].progress);
+        if (lane < Watch::top_lane && (looked >> lane & 1) != 0)
+            watches[lane].seen = warp::acquire(*watches[lane].progress);
     });
     return seat::running;
 }
@@ -109,7 +117,8 @@ struct WavefrontKernel {
         }
         const uint32_t number = warp::fetch_add(counts->taken, 1U);
         warp::acquire(counts->issued);  // The cache may hold an earlier frame that used the same buffers.
-        if ((number + 1) % WavefrontReport::tickets_per_report == 0) warp::release_to_host(report->taken_report(number + 1), number + 1);
+        if ((number + 1) % WavefrontReport::tickets_per_report == 0)
+            warp::release_to_host(report->taken_report(number + 1), number + 1);
         return warp::load_fresh(warp::as<uint32_t>(&ring[number % Ticket::ring_size]));
     }
 
@@ -129,14 +138,19 @@ struct WavefrontKernel {
 
     // Looks at the next 32 seats, and may load a row from one.
     WARP_FN void look_for_row(Worker& worker, uint32_t welcome, bool takes_ticket, Workspace& ws) const {
-        const int first = worker.first_seat = worker.first_seat + warp::width < seats ? worker.first_seat + warp::width : 0;
+        const int first = worker.first_seat =
+            worker.first_seat + warp::width < seats ? worker.first_seat + warp::width : 0;
         const auto states = warp::map([&](warp::Lane lane) { return warp::poll(seat_states[first + lane]); });
-        const uint32_t anchors = warp::ballot([&](warp::Lane lane) { return seat::type_of(states[lane]) != h264::SliceType::b; });
-        const uint32_t ready = warp::ballot([&](warp::Lane lane) { return (welcome & bit_of(seat::type_of(states[lane]))) != 0 && seat::can_go_on(states[lane]); });
+        const uint32_t anchors =
+            warp::ballot([&](warp::Lane lane) { return seat::type_of(states[lane]) != h264::SliceType::b; });
+        const uint32_t ready = warp::ballot([&](warp::Lane lane) {
+            return (welcome & bit_of(seat::type_of(states[lane]))) != 0 && seat::can_go_on(states[lane]);
+        });
         if (ready != 0) {
             const int chosen = worker.pick((ready & anchors) != 0 ? ready & anchors : ready);
             const uint64_t state = warp::broadcast(states, chosen - first);
-            if (warp::once_for_all([&] { return int(warp::claim(seat_states[chosen], state, seat::running)); }) == 0) return;
+            if (warp::once_for_all([&] { return int(warp::claim(seat_states[chosen], state, seat::running)); }) == 0)
+                return;
             warp::copy<RowState>(ws, parked[chosen]);
             worker.seat = chosen;
         } else if (takes_ticket) {
@@ -150,7 +164,8 @@ struct WavefrontKernel {
             start_row(ws, ticket.row);
             worker.seat = chosen;
         }
-        if (worker.seat >= 0) worker.watches = warp::map([&](warp::Lane lane) { return watch_of(ws.frame, ws.y, lane); });
+        if (worker.seat >= 0)
+            worker.watches = warp::map([&](warp::Lane lane) { return watch_of(ws.frame, ws.y, lane); });
     }
 
     // Parks the worker's row or retires it, unless it can go on.
@@ -197,7 +212,8 @@ struct WavefrontKernel {
         const auto has = [&](h264::SliceType type) { return worker.seat >= 0 && ws.frame.slice.type == type; };
         for (int busy = 0, intra = 0, passes = 0;;) {
             if (!coder.is_undecided())
-                find_work(worker, welcome_types(index / warp::team_size(), busy, intra > 0), passes == 0 ? policy.looks : 1, ws);
+                find_work(worker, welcome_types(index / warp::team_size(), busy, intra > 0),
+                          passes == 0 ? policy.looks : 1, ws);
             busy = warp::team_count(worker.seat >= 0);
             if (busy == 0) {
                 if (warp::team_count(worker.told_to_leave) > 0) return;
