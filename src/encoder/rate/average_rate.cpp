@@ -8,6 +8,11 @@ namespace {
 // An error in the total is made up over this many frames, or over the rest of the video.
 constexpr double longest_horizon = 1200;
 
+// A frame far larger than its like was refining a still picture as the QP fell, which the next pass need not repeat.
+// One far smaller had its noise dropped, which a slightly lower QP would keep.
+constexpr double largest_weight = 16;
+constexpr double least_weight = 0.5;
+
 constexpr size_t longest_survey = 30'000;
 
 }  // namespace
@@ -36,9 +41,16 @@ double AverageRate::budget(double seconds, const Commitments& unknown) const {
                     0.02 * bitrate_ * seconds);
 }
 
-bool AverageRate::can_make_up_for(const Commitments& unknown, const Frame& next) const {
-    const double frames_left = double(next.outlooks().size()) + frames_beyond_sight(next);
-    return unknown.bits <= 0.6 * budget(frames_left * frame_seconds_, unknown);
+bool AverageRate::can_make_up_for(const Commitments& unknown, const Frame& next, double model_error) const {
+    constexpr double negligible_share = 0.025;
+    if (unknown.work.frames() <= negligible_share * double(next.coding_number)) return true;
+    const double beyond = frames_beyond_sight(next);
+    const double frames_left = double(next.outlooks().size()) + beyond;
+    // Far from the end there is time to make up for any error.
+    constexpr double usual_error = 0.2;
+    const double share = beyond == longest_horizon ? 0.6 : 0.6 * usual_error / std::max(model_error, usual_error);
+    return unknown.work.frames() <= share * frames_left &&
+           unknown.bits <= share * budget(frames_left * frame_seconds_, unknown);
 }
 
 FrameOutlook AverageRate::surveyed(int64_t coding_number, const FrameOutlook& frame) const {
@@ -67,7 +79,7 @@ void AverageRate::report(const FrameOutlook& frame, double weight, double bits_w
     history_.add(frame);
     if (old_survey_) unreported_.add(frame, -1);
     if (new_survey_ && new_survey_->frames.size() == longest_survey) new_survey_.reset();
-    if (new_survey_) new_survey_->frames.emplace_back(frame).weight = weight;
+    if (new_survey_) new_survey_->frames.emplace_back(frame).weight = std::clamp(weight, least_weight, largest_weight);
 }
 
 }  // namespace warp264::encoder

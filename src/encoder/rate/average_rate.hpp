@@ -24,8 +24,11 @@ public:
 
     [[nodiscard]] int base_qp_q8(const Frame& next, const SizeModel& model, const Commitments& unknown) const;
 
-    // Whether the frames from `next` on have enough bits to make up for errors in those of unknown size.
-    [[nodiscard]] bool can_make_up_for(const Commitments& unknown, const Frame& next) const;
+    // Whether the frames from `next` on have enough bits to make up for errors in those of unknown size, or those
+    // errors would not show in the total.
+    [[nodiscard]] bool can_make_up_for(const Commitments& unknown, const Frame& next, double model_error) const;
+
+    [[nodiscard]] double fair_bits(const FrameOutlook& frame) const { return bitrate_ * frame.seconds; }
 
     // A frame as the survey saw it; unchanged without one.
     [[nodiscard]] FrameOutlook surveyed(int64_t coding_number, const FrameOutlook& frame) const;

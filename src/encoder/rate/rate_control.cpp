@@ -74,7 +74,9 @@ bool RateControl::fits(DecoderBuffer buffer, const Frame& next, int qp_q8, doubl
 
 bool RateControl::needs_a_size(const Frame& next) const {
     if (unknown_.size() > longest_lag) return true;
-    if (average_ && unknown_.size() > least_lag && !average_->can_make_up_for(commitments(), next)) return true;
+    if (average_ && unknown_.size() > least_lag &&
+        !average_->can_make_up_for(commitments(), next, model_.relative_error()))
+        return true;
     if (unknown_.empty() || (unknown_.size() <= lag_near_limits && reported_ > rejection_.coding_number)) return false;
     const int latest_qp_q8 = unknown_.back().base_qp_q8;
     return constant_bitrate_ || reported_ == rejection_.coding_number ||
@@ -98,7 +100,9 @@ int RateControl::choose(const Frame& next) {
     // A lower QP makes a frame refine all that it inherits, at a cost that no prediction sees, so it comes slowly.
     constexpr int steepest_fall_q8 = 48;
     const int before_q8 = unknown_.empty() ? reported_wanted_qp_q8_ : unknown_.back().wanted_qp_q8;
-    const bool is_free = constant_bitrate_ || next.plan.type() == h264::SliceType::i;
+    const bool inherits_little =
+        average_ && model_.bits(outlook(next, 0), before_q8) > 3 * average_->fair_bits(outlook(next, 0));
+    const bool is_free = !average_ || constant_bitrate_ || next.plan.type() == h264::SliceType::i || inherits_little;
     const int wanted_q8 = std::max(wanted_qp_q8(next), is_free ? least_base_qp_q8 : before_q8 - steepest_fall_q8);
     int qp_q8 = wanted_q8;
     if (constant_bitrate_) qp_q8 = limit_filler(buffer_before_next(1), next, qp_q8);

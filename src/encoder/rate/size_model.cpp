@@ -105,12 +105,18 @@ double SizeModel::bits(const Workload& work, int base_qp_q8) const {
 }
 
 void SizeModel::learn(SliceType type, double typical_bits, double actual_bits) {
-    constexpr double memory_frames = 64;
+    constexpr double memory_frames = 32;
+    missed_bits_ += std::abs(actual_bits - bits(type, typical_bits)) - missed_bits_ / memory_frames;
+    seen_bits_ += actual_bits - seen_bits_ / memory_frames;
     for (Evidence& evidence : by_type_) {
         evidence.actual *= 1 - 1 / memory_frames;
         evidence.typical *= 1 - 1 / memory_frames;
     }
-    by_type_[static_cast<int>(type)].actual += variable_bits(actual_bits);
+    // Beyond these, something happened that the next frames will not repeat, such as the refining of a still picture.
+    constexpr double least_ratio = 0.15;
+    constexpr double most_ratio = 4;
+    by_type_[static_cast<int>(type)].actual +=
+        std::clamp(variable_bits(actual_bits), least_ratio * typical_bits, most_ratio * typical_bits);
     by_type_[static_cast<int>(type)].typical += typical_bits;
 }
 

@@ -49,6 +49,10 @@ public:
     [[nodiscard]] double bits(h264::SliceType type, double typical_bits) const {
         return frame_header_bits + correction(type) * typical_bits;
     }
+
+    // How far off its predictions for single frames have lately been.
+    [[nodiscard]] double relative_error() const { return missed_bits_ / (seen_bits_ + 1); }
+
     void learn(h264::SliceType type, double typical_bits, double actual_bits);
 
 private:
@@ -59,6 +63,8 @@ private:
     [[nodiscard]] double correction(h264::SliceType type) const;
 
     std::array<Evidence, 3> by_type_{};
+    double missed_bits_ = 0;
+    double seen_bits_ = 0;
 };
 
 // The least base QP for which `fits` holds, given that it holds for all above; the highest if there is none.
