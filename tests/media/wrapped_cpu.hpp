@@ -11,7 +11,9 @@ public:
     [[nodiscard]] int processors() const override { return cpu_->processors(); }
     [[nodiscard]] size_t free_memory() const override { return cpu_->free_memory(); }
     [[nodiscard]] void* cuda_context() const override { return nullptr; }
-    std::unique_ptr<compute::Stream> make_stream(compute::Priority priority) override { return cpu_->make_stream(priority); }
+    std::unique_ptr<compute::Stream> make_stream(compute::Priority priority) override {
+        return cpu_->make_stream(priority);
+    }
     void* allocate(size_t bytes, compute::Memory memory) override { return cpu_->allocate(bytes, memory); }
     void release(void* pointer, compute::Memory memory) noexcept override { cpu_->release(pointer, memory); }
 
