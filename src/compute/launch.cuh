@@ -56,6 +56,11 @@ void launch_teams_on_cuda(Stream& stream, Residency residency, const Kernel& ker
     const int warps = std::min(residency.warps_per_team, room / scratch);
     check(cudaFuncSetAttribute(run_teams<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize, warps * scratch),
           "reserve shared memory");
+    // Left to itself the driver may set aside just enough shared memory for these, and then no other block can start.
+    const int wanted = residency.teams_per_processor * warps * scratch + left_for_others;
+    const int percent = std::min(100 * wanted / attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) + 1, 100);
+    check(cudaFuncSetAttribute(run_teams<Kernel>, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
+          "reserve shared memory");
     const int teams = residency.teams_per_processor * attribute(cudaDevAttrMultiProcessorCount);
     run_teams<<<teams, warps * warp::width, warps * scratch, queue>>>(kernel);
     check(cudaGetLastError(), "start a kernel");

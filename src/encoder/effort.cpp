@@ -23,16 +23,16 @@ ModeEffort mode_effort(Preset preset, Tune tune, SliceType type) {
         .skip_margin_q8 = by(256, 256, 320),
         .split_bits = b ? by(never, 180, 60) : by(320, 180, 60),
         .halves_bits = by(-never, 2, 12),
-        .full_trials = b ? by(1, 1, 4) : by(1, 2, 4),
+        .full_trials = by(1, 1, 4),
         .trial_margin_q8 = by(256, 276, 310),
         .inter_4x4 = by(false, true, true),
         .intra_bits = b ? by(40, 20, 0) : by(20, 10, 0),
         .intra_margin_q8 = b ? by(256, 300, 360) : by(256, 320, 380),
         .intra_16x16_margin_q8 = b ? by(256, 330, always) : by(280, always, always),
-        .intra_8x8_margin_q8 = b                      ? by(0, 290, always)
+        .intra_8x8_margin_q8 = b                      ? by(0, 266, always)
                                : type == SliceType::p ? by(0, always, always)
                                                       : always,
-        .intra_4x4_bits = type == SliceType::i ? by(never, 150, 60) : by(never, never, 100),
+        .intra_4x4_bits = type == SliceType::i ? by(never, 240, 60) : by(never, never, 100),
         .texture_weight_q4 = tune == Tune::visual ? 6 : 0,
         .chroma_qp_offset = tune == Tune::ssim ? 0 : -2,
     };

@@ -17,7 +17,7 @@ constexpr int most_frames_on_gpu = 640;
 constexpr int most_frames_on_cpu = 32;
 
 double default_budget(const compute::Device& device, h264::Grid grid) {
-    constexpr double at_1080p = 6800 * megabyte;
+    constexpr double at_1080p = 7200 * megabyte;
     constexpr double share_of_free = 0.7;  // The card may be shared with a model that still grows.
     return std::min(at_1080p * std::clamp(grid.count() / (2 * 8160.0), 1.0, 4.0),
                     share_of_free * double(device.free_memory()));

@@ -21,10 +21,10 @@ constexpr int seats_per_warp = 4;
 
 // Fewer warps than fit, which leaves room for the other stages' kernels.
 constexpr int teams_per_processor = 1;
-constexpr int warps_per_team = 16;
+constexpr int warps_per_team = 20;
 
 constexpr TeamPolicy team_policy{
-    .looks = 8, .p_teams = 4, .i_teams = 20, .light_load = 10, .quorum = 10, .most_passes = 3};
+    .looks = 8, .p_teams = 3, .i_teams = 20, .light_load = 14, .quorum = 10, .most_passes = 3};
 
 constexpr auto poll_interval = 250us;
 constexpr auto patience = 120s;
