@@ -65,8 +65,9 @@ TEST_F(Handover, ComesInMidStreamForAFormatThatIsRefused) {
     make("96x64", "a.264");
     for (const auto& [size, options] : {std::pair("32x64", "b.264"), std::pair("96x64", "-pix_fmt yuv444p b.264")}) {
         make(size, options);
-        ASSERT_EQ(std::system("cat a.264 b.264 a.264 > in.264"), 0);
-        EXPECT_NEAR(count_from_nvdec("in.264", "nvdec+cpu"), 36, 4);
+        // The change comes after the 5 s that FFmpeg probes, or newer versions report its profile from the start.
+        ASSERT_EQ(std::system("cat a.264 a.264 a.264 a.264 b.264 a.264 > in.264"), 0);
+        EXPECT_NEAR(count_from_nvdec("in.264", "nvdec+cpu"), 156, 4);
     }
 }
 
