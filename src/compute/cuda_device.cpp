@@ -2,6 +2,7 @@
 #include <cuda.h>
 #include <fmt/format.h>
 
+#include <atomic>
 #include <tuple>
 
 #include "compute/cuda_check.hpp"
@@ -12,6 +13,8 @@ namespace warp264::compute {
 namespace {
 
 constexpr int oldest_architecture = 8;
+
+std::atomic<uint64_t> allocations;  // Several objects may stand for one GPU.
 
 // What the runtime does not offer.
 struct Driver {
@@ -139,6 +142,7 @@ public:
             check(cudaMalloc(&pointer, bytes), "allocate GPU memory");
         else
             check(cudaHostAlloc(&pointer, bytes, cudaHostAllocMapped), "allocate pinned memory");
+        ++allocations;
         return pointer;
     }
     void release(void* pointer, Memory memory) noexcept override {
@@ -148,6 +152,8 @@ public:
         else
             cudaFreeHost(pointer);
     }
+
+    [[nodiscard]] uint64_t memory_epoch() const override { return allocations; }
 
     [[nodiscard]] Place place() const { return place_; }
 

@@ -63,6 +63,9 @@ public:
     // Uninitialised and aligned to 256 bytes. Buffer<T> is the owning form.
     [[nodiscard]] virtual void* allocate(size_t bytes, Memory memory) = 0;
     virtual void release(void* pointer, Memory memory) noexcept = 0;
+
+    // Changes with each allocation that a kernel which already runs may not know of.
+    [[nodiscard]] virtual uint64_t memory_epoch() const { return 0; }
 };
 
 // With 0 threads, uses as many as the process may run on.

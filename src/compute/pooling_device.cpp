@@ -153,6 +153,7 @@ public:
         return free + std::min(stock_->idle_device_bytes(), SIZE_MAX - free);
     }
 
+    [[nodiscard]] uint64_t memory_epoch() const override { return device_.memory_epoch(); }
     [[nodiscard]] std::unique_ptr<Device> share() const override { return std::make_unique<Lease>(stock_); }
 
     // The CPU's streams cost nothing and hold no work.

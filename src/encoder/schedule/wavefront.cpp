@@ -66,7 +66,7 @@ public:
     using Account = WavefrontClient::Account;
 
     Wavefront(std::unique_ptr<compute::Device> own, compute::Device& otherwise)
-        : own_device_(std::move(own)), board_(own_device_ ? *own_device_ : otherwise) {}
+        : own_device_(std::move(own)), device_(own_device_ ? *own_device_ : otherwise), board_(device_) {}
 
     ~Wavefront() {
         const std::lock_guard lock(mutex_);
@@ -148,7 +148,10 @@ private:
         for (Account* account : accounts_) account->changed.notify_all();
     }
 
+    // CUDA does not promise a kernel the memory that is allocated while it runs, so such frames wait for the next.
     void post_waiting() {
+        if (waiting_.empty()) return;
+        if (launch_epoch_ && *launch_epoch_ != device_.memory_epoch()) return board_.stop(launch_number_);
         while (!waiting_.empty() && !failure_) {
             Entry& entry = waiting_.front();
             const std::optional<FrameId> id = board_.post({links_of(*entry.task), entry.task->job});
@@ -191,9 +194,11 @@ private:
             for (; await_work(lock); collect()) {
                 const uint32_t number = ++launch_number_;
                 launch_polls_ = 0;
+                launch_epoch_ = device_.memory_epoch();
                 lock.unlock();
                 board_.run(number);
                 lock.lock();
+                launch_epoch_.reset();
             }
         } catch (...) {
             if (!lock) lock.lock();
@@ -220,6 +225,7 @@ private:
     }
 
     std::unique_ptr<compute::Device> own_device_;
+    compute::Device& device_;
     BoardKeeper board_;
     std::mutex mutex_;
     std::condition_variable has_work_;
@@ -227,6 +233,7 @@ private:
     std::list<Entry> waiting_;  // for room on the board
     std::list<Entry> posted_;
     uint32_t launch_number_ = 0;
+    std::optional<uint64_t> launch_epoch_;  // of the device's memory, while a kernel runs
     int64_t launch_polls_ = 0;
     bool is_shared_ = false;
     std::exception_ptr failure_;

@@ -102,14 +102,15 @@ WARP_CALL void sweep(const Team& team, Worker& worker) {
     const uint32_t slots = warp::broadcast(used, 1);
     const uint32_t turn = warp::once_for_all([&] { return worker.sweeps++; });
     if (groups == 0 || slots == 0) return;
-    const FrameSlot& slot = board.slots[turn / groups % slots];
+    const auto number = int(turn / groups % slots);
+    const FrameSlot& slot = board.slots[number];
     warp::each([&](warp::Lane lane) {
         const int place = int(turn % groups) * warp::width + lane;
         const RowWord row{warp::poll(slot.rows[place])};
         if (!row.is_idle()) return;
         // If the slot passes to another frame meanwhile, the row is no longer idle under this serial number.
         FrameLinks links = warp::poll_all(slot.posting.links);
-        links.id = FrameId::of(int(turn / groups % slots), row.serial());
+        links.id = FrameId::of(number, row.serial());
         const bool urgent = is_urgent(links, warp::poll(board.counts->finished_frames), team.policy);
         const RowTicket ticket = claim_if_ready(board, links, place);
         if (ticket.limit != 0) enqueue(board, first_step(place), urgent, ticket);
