@@ -24,6 +24,8 @@ template <class T>
 using Atomic = cuda::atomic_ref<T, cuda::thread_scope_device>;
 template <class T>
 using HostAtomic = cuda::atomic_ref<T, cuda::thread_scope_system>;
+template <class T>
+using TeamAtomic = cuda::atomic_ref<T, cuda::thread_scope_block>;
 
 // Accesses that go to the L2 cache need no fence to see what was released before the value that led to them.
 inline constexpr auto plain_order = cuda::memory_order_relaxed;
@@ -40,14 +42,13 @@ public:
 
     // Waits until each other member has called this as well, from wherever, or has left.
     WARP_FN void close_up() {
-        once([&] {
-            const __mbarrier_token_t arrival = __mbarrier_arrive(&state_);
+        const __mbarrier_token_t arrival = once_for_all([&] { return __mbarrier_arrive(&state_); });
+        // The compiler trusts the lanes to be together after a wait only if they leave it by a vote.
 #if __CUDA_ARCH__ >= 900
-            while (!__mbarrier_try_wait(&state_, arrival, 100'000)) continue;
+        while (!__all_sync(all_lanes, __mbarrier_try_wait(&state_, arrival, 100'000))) continue;
 #else
-            while (!__mbarrier_test_wait(&state_, arrival)) __nanosleep(100);
+        while (!__all_sync(all_lanes, __mbarrier_test_wait(&state_, arrival))) __nanosleep(100);
 #endif
-        });
     }
     WARP_FN void leave() {
         once([&] { __mbarrier_arrive_and_drop(&state_); });
@@ -57,11 +58,23 @@ private:
     __mbarrier_t state_;
 };
 
-// For a counter in a team's shared memory.
-WARP_FN int team_add(int& counter, int amount) { return atomicAdd(&counter, amount); }
+// Whoever sees a later store of this warp's sees all that it wrote or acquired before.
+WARP_FN void publish() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("fence.release.gpu;" ::: "memory");  // This one leaves the L1 cache as it is.
+#else
+    __threadfence();
+#endif
+}
 
-// In a wait for another warp that is about to end it.
-WARP_FN void relax() {}
+// Calls attempt(lane) until it has succeeded for each lane. Other warps must be about to let it.
+template <class Attempt>
+WARP_FN void insist(Attempt attempt) {
+    for (bool is_done = false; !__all_sync(all_lanes, is_done = is_done || attempt(this_lane()));) continue;
+}
+
+// In a wait for another warp of the team.
+WARP_FN void relax() { __nanosleep(100); }
 
 // After so many rounds without work.
 WARP_FN void idle(int rounds) { __nanosleep(1000 * std::min(rounds, 4)); }
@@ -72,6 +85,8 @@ template <class T>
 using Atomic = std::atomic_ref<T>;
 template <class T>
 using HostAtomic = std::atomic_ref<T>;
+template <class T>
+using TeamAtomic = std::atomic_ref<T>;
 
 inline constexpr auto plain_order = std::memory_order_seq_cst;
 inline constexpr auto acquire_order = std::memory_order_seq_cst;
@@ -84,9 +99,16 @@ struct Convoy {
     void leave() {}
 };
 
-inline int team_add(int& counter, int amount) { return (counter += amount) - amount; }
+inline void publish() {}
 
 inline void relax() { std::this_thread::yield(); }
+
+template <class Attempt>
+WARP_FN void insist(Attempt attempt) {
+    each([&](Lane lane) {
+        while (!attempt(lane)) relax();
+    });
+}
 
 inline void idle(int rounds) {
     if (rounds % 64 == 0) std::this_thread::sleep_for(std::chrono::microseconds(50));
@@ -120,16 +142,26 @@ WARP_FN bool claim(T& word, T expected, T value) {
     return Atomic<T>(word).compare_exchange_strong(expected, value, plain_order, plain_order);
 }
 
-// Fills a word that is zero, and releases. Its reader makes it zero again, and acquires.
-template <class T>
-WARP_FN bool hand_over(T& word, T value) {
-    T empty = 0;
-    return Atomic<T>(word).compare_exchange_strong(empty, value, release_order, plain_order);
-}
-
+// Empties a word, and acquires.
 template <class T>
 WARP_FN T take_over(T& word) {
     return Atomic<T>(word).exchange(0, acquire_order);
+}
+
+// For words in a team's shared memory.
+template <class T>
+WARP_FN T poll_team(const T& word) {
+    return TeamAtomic<T>(const_cast<T&>(word)).load(acquire_order);
+}
+
+template <class T>
+WARP_FN void release_to_team(T& word, T value) {
+    TeamAtomic<T>(word).store(value, release_order);
+}
+
+template <class T>
+WARP_FN void add_in_team(T& counter, T amount) {
+    TeamAtomic<T>(counter).fetch_add(amount, plain_order);
 }
 
 // For words in mapped memory.

@@ -16,7 +16,7 @@ concept HasScratch = requires {
 };
 
 // A resident kernel stays for long, in teams whose warps can wait for each other. On the CPU a team is one thread.
-// Its warps are numbered through all teams, and those of a team share an uninitialised `TeamScratch`.
+// Each warp gets its number through all teams and its place in its own, whose warps share an uninitialised `TeamScratch`.
 template <class Kernel>
 concept Resident = requires {
     Kernel::registers;
@@ -65,7 +65,7 @@ void run_resident(Stream& stream, Residency residency, const Kernel& kernel) {
     run_on_threads(stream, residency.teams, 1, [&](int index, int /*end*/) {
         typename Kernel::Scratch scratch;
         typename Kernel::TeamScratch shared;
-        kernel(index, scratch, shared);
+        kernel(index, 0, scratch, shared);
     });
 }
 

@@ -105,10 +105,9 @@ struct PendingRow {
     [[nodiscard]] WARP_FN Row eight() const { return nine().first; }
 };
 
-// `base` is aligned to eight bytes.
-WARP_FN PendingRow start_loading(const uint8_t* base, int offset) {
-    const uint2* words = reinterpret_cast<const uint2*>(base) + (offset >> 3);
-    return {__ldca(words), __ldca(words + 1), uint32_t(offset)};
+// From pixel x % 8 of `word`, which goes on `stride` words later.
+WARP_FN PendingRow start_loading(const Row* word, int stride, int x) {
+    return {__ldca(&as<uint2>(word)), __ldca(&as<uint2>(word + stride)), uint32_t(x)};
 }
 
 // These touch no aligned word without a pixel that is wanted.
@@ -170,13 +169,16 @@ WARP_FN Row load_unaligned(const uint8_t* pixels) {
 WARP_FN RowPair load_nine(const uint8_t* pixels) { return {load_unaligned(pixels), load_unaligned(pixels + 1)}; }
 
 struct PendingRow {
-    const uint8_t* pixels;
+    unsigned __int128 pixels;
 
-    [[nodiscard]] WARP_FN RowPair nine() const { return load_nine(pixels); }
-    [[nodiscard]] WARP_FN Row eight() const { return load_unaligned(pixels); }
+    [[nodiscard]] WARP_FN RowPair nine() const { return {Row(pixels), Row(pixels >> 8)}; }
+    [[nodiscard]] WARP_FN Row eight() const { return Row(pixels); }
 };
 
-WARP_FN PendingRow start_loading(const uint8_t* base, int offset) { return {base + offset}; }
+// Of the second word, pixels that are not wanted may still be written by another thread.
+WARP_FN PendingRow start_loading(const Row* word, int stride, int x) {
+    return {(static_cast<unsigned __int128>(word[stride]) << 64 | *word) >> (x & 7) * 8};
+}
 
 WARP_FN Row rearrange(Row row, uint32_t order) {
     if (order == in_order) return row;

@@ -10,13 +10,13 @@
 
 #ifdef __CUDACC__
 #define WARP_FN __device__ __forceinline__
-#define WARP_CALL inline __device__ __noinline__  // For large functions with several callers: code must fit the cache.
+#define WARP_LARGE WARP_FN  // A call would cost the proof that the lanes are together, and the uniform registers.
 #define WARP_TABLE static __device__ constexpr
 #define WARP_ROLLED _Pragma("unroll 1")
 #define WARP_UNROLLED _Pragma("unroll")
 #else
 #define WARP_FN [[gnu::always_inline]] inline
-#define WARP_CALL inline
+#define WARP_LARGE inline
 #define WARP_TABLE inline constexpr
 #define WARP_ROLLED
 #define WARP_UNROLLED _Pragma("GCC unroll 16")
@@ -25,6 +25,30 @@
 namespace warp264::warp {
 
 inline constexpr int width = 32;
+
+// Tells the compiler of a pointer that it is not to shared or local memory.
+template <class T>
+constexpr T* in_device_memory(T* address) {
+#ifdef __CUDA_ARCH__
+    if (!__builtin_is_constant_evaluated()) {
+        size_t place;  // With __cvta_generic_to_global, the two conversions would cancel.
+        asm("cvta.to.global.u64 %0, %1;" : "=l"(place) : "l"(address));
+        return static_cast<T*>(__cvta_global_to_generic(place));
+    }
+#endif
+    return address;
+}
+
+// Such a pointer, for structs that a kernel copies to shared memory.
+template <class T>
+struct DevicePointer {
+    T* address;
+
+    DevicePointer() = default;
+    constexpr DevicePointer(T* address) : address(address) {}        // NOLINT(google-explicit-constructor)
+    constexpr operator T*() const { return in_device_memory(address); }  // NOLINT(google-explicit-constructor)
+    constexpr T* operator->() const { return *this; }
+};
 
 // Its own type, so that reading another lane's register, as in values[lane ^ 1], cannot compile.
 enum Lane : int {};
@@ -36,6 +60,8 @@ inline constexpr uint32_t all_lanes = ~0U;
 // Loads that no branch separates are under way together, which can be worth a needless one.
 inline constexpr bool avoids_branches = true;
 
+inline constexpr bool has_teams = true;  // of more than one warp
+
 // One value per lane: a register on the GPU, an array on the CPU.
 template <class T>
 struct Lanes {
@@ -44,11 +70,13 @@ struct Lanes {
     WARP_FN const T& operator[](Lane) const { return value; }
 };
 
-// How a WARP_CALL takes lanes: a reference would push the GPU's registers to memory.
-template <class T>
-using LanesIn = const Lanes<T>;
-
-WARP_FN Lane this_lane() { return Lane(threadIdx.x % width); }
+// Volatile, lest all that follows from it be computed before a resident kernel's loop, and spilled.
+WARP_FN Lane this_lane() {
+    uint32_t lane;
+    asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+    __builtin_assume(lane < width);
+    return Lane(lane);
+}
 
 template <class Step>
 WARP_FN void each(Step step) {
@@ -85,8 +113,10 @@ WARP_FN Lanes<T> shuffle(const Lanes<T>& lanes, From from) {
     return {broadcast(lanes, from(this_lane()))};
 }
 
-// Waits for all warps of the team. They come here by different ways, so it is not the aligned __syncthreads.
+// Waits for all warps of the team, or for its first `warps`. They come here by different ways, so it is not the aligned
+// __syncthreads.
 WARP_FN void team_sync() { __barrier_sync(0); }
+WARP_FN void team_sync(int warps) { __barrier_sync_count(1, warps * width); }
 WARP_FN int team_size() { return blockDim.x / width; }
 
 WARP_FN int bit_width(uint32_t bits) { return 32 - __clz(bits); }
@@ -97,6 +127,7 @@ WARP_FN int count_bits(uint32_t bits) { return __popc(bits); }
 #else
 
 inline constexpr bool avoids_branches = false;
+inline constexpr bool has_teams = false;
 
 template <class T>
 struct Lanes {
@@ -104,9 +135,6 @@ struct Lanes {
     T& operator[](Lane lane) { return value[lane]; }
     const T& operator[](Lane lane) const { return value[lane]; }
 };
-
-template <class T>
-using LanesIn = const Lanes<T>&;
 
 template <class Step>
 WARP_FN void each(Step step) {
@@ -157,6 +185,7 @@ WARP_FN Lanes<T> shuffle(const Lanes<T>& lanes, From from) {
 }
 
 WARP_FN void team_sync() {}
+WARP_FN void team_sync(int /*warps*/) {}
 WARP_FN int team_size() { return 1; }
 
 WARP_FN int bit_width(uint32_t bits) { return static_cast<int>(std::bit_width(bits)); }
@@ -177,7 +206,7 @@ WARP_FN void once(Step step) {
 #endif
 }
 
-// Runs `step` once and gives every lane its 32-bit result.
+// Runs `step` once and gives every lane its result, of 32 or 64 bits.
 template <class Step>
 WARP_FN auto once_for_all(Step step) {
 #ifdef __CUDACC__

@@ -31,7 +31,7 @@ MemoryPlan plan_memory(const compute::Device& device, const Settings& settings) 
     const double picture = picture::Picture::bytes(grid);
     const double source =
         picture * (1 + 1.0 / AnchorFilter::least_spacing) + double(grid.count() * sizeof(BlockAnalysis));
-    const double reference = h264::ReferencePicture::bytes(grid);
+    const double reference = 8.0 * h264::ReferencePicture::words(grid);
     const int b_frames = settings.most_b_frames();
     const double under_way = source + double(TaskBuilder::coding_bytes(grid)) +
                              reference * (b_frames == 0 || settings.keyframe_interval < 16 ? 1 : 0.6);

@@ -114,19 +114,22 @@ WARP_FN void filter_edge(const Neighbourhood& around, int direction, int edge, i
 
 // Where a row of the tile is in the picture.
 struct TileRow {
-    uint8_t* first;  // of the macroblock's own columns
+    warp::Row* first;  // of the macroblock's own columns
+    int stride;        // to the eight before or after
     int words;
     int y;  // from the macroblock's top
+
+    [[nodiscard]] WARP_FN uint32_t& left() const { return (&warp::as<uint32_t>(first - stride))[1]; }
 };
 
 WARP_FN TileRow tile_row(const ReferencePicture& picture, int mb_x, int mb_y, int row) {
     if (row < DeblockTile::luma_top + 16) {
         const int y = row - DeblockTile::luma_top;
-        return {picture.luma_at(16 * mb_x, 16 * mb_y + y), 4, y};
+        return {&warp::as<warp::Row>(picture.luma_at(16 * mb_x, 16 * mb_y + y)), picture.luma.stripe_words(), 4, y};
     }
     const int plane = (row - DeblockTile::chroma_top + 2) / DeblockTile::chroma_rows;
     const int y = row - DeblockTile::chroma_top - plane * DeblockTile::chroma_rows;
-    return {picture.chroma_at(plane, 8 * mb_x, std::max(8 * mb_y + y, 0)), 2, y};
+    return {&warp::as<warp::Row>(picture.chroma_at(plane, 8 * mb_x, std::max(8 * mb_y + y, 0))), picture.chroma.stripe_words(), 2, y};
 }
 
 // The columns to the left and the rows above are fetched only if they will be filtered.
@@ -144,8 +147,8 @@ WARP_FN void fill_tile(const ReferencePicture& picture, int mb_x, int mb_y, bool
             const int row = turn * warp::width + lane;
             const TileRow place = tile_row(picture, mb_x, mb_y, row);
             if (row >= DeblockTile::rows || (place.y < 0 && !with_top)) return {};
-            return {with_left && place.y >= 0 ? warp::as<uint32_t>(place.first - 4) : 0,
-                    warp::as<warp::Row>(place.first), place.words == 4 ? warp::as<warp::Row>(place.first + 8) : 0};
+            return {with_left && place.y >= 0 ? place.left() : 0,
+                    *place.first, place.words == 4 ? place.first[place.stride] : 0};
         });
     warp::each([&](warp::Lane lane) {
         WARP_UNROLLED
@@ -168,10 +171,9 @@ WARP_FN void store_tile(const ReferencePicture& picture, int mb_x, int mb_y, boo
         const TileRow place = tile_row(picture, mb_x, mb_y, row);
         if (place.y < 0 && (!with_top || place.y == -place.words)) return;  // The first row is only ever read.
         const auto* words = &warp::as<uint32_t>(tile.samples[row]);
-        auto* out = &warp::as<uint32_t>(place.first);
-        if (with_left && place.y >= 0) out[-1] = words[0];
-        warp::as<warp::Row>(out) = warp::join(words[1], words[2]);
-        if (place.words == 4) warp::as<warp::Row>(out + 2) = warp::join(words[3], words[4]);
+        if (with_left && place.y >= 0) place.left() = words[0];
+        *place.first = warp::join(words[1], words[2]);
+        if (place.words == 4) place.first[place.stride] = warp::join(words[3], words[4]);
     });
 }
 

@@ -1,39 +1,12 @@
 // Clause 8.4.2: prediction from reference pictures whose half samples were computed in advance.
 #pragma once
 #include "h264/macroblock.hpp"
-#include "h264/plane.hpp"
+#include "h264/reference_picture.hpp"
 #include "h264/weights.hpp"
 
 namespace warp264::h264 {
 
 inline constexpr int max_refs = 2;  // in each list
-
-// Planes reach this far beyond the picture. From three samples out, half samples repeat like whole ones. So the
-// outermost samples of a lane's row all repeat the edge, and a row that lies further out can be read from there.
-inline constexpr int luma_side_margin = 16;
-inline constexpr int luma_top_margin = 8;
-inline constexpr int chroma_side_margin = 8;
-
-struct ReferencePicture {
-    Plane luma;    // Whole samples. Then three more planes: half a sample right, down, and both.
-    Plane chroma;  // Cb, then Cr.
-
-    [[nodiscard]] static constexpr ReferencePicture in(uint8_t* memory, Grid grid) {
-        const Plane luma{memory, 16 * grid.columns + 2 * luma_side_margin, 16 * grid.rows + 2 * luma_top_margin};
-        return {luma, {luma.later(4).samples, 8 * grid.columns + 2 * chroma_side_margin, 8 * grid.rows}};
-    }
-    [[nodiscard]] static constexpr int bytes(Grid grid) {
-        return (grid.columns + 2) * (4 * 256 * (grid.rows + 1) + 128 * grid.rows) + warp::load_slack;
-    }
-
-    // By the picture's own coordinates.
-    [[nodiscard]] constexpr uint8_t* luma_at(int x, int y) const {
-        return luma.at(x + luma_side_margin, y + luma_top_margin);
-    }
-    [[nodiscard]] constexpr uint8_t* chroma_at(int plane, int x, int y) const {
-        return chroma.later(plane).at(x + chroma_side_margin, y);
-    }
-};
 
 // Lists hold different pictures: the first earlier ones, the second later ones.
 struct ReferenceLists {
@@ -50,9 +23,9 @@ constexpr int implicit_weight(int before, int current, int after) {
     return (from_before * ((16384 + between / 2) / between) + 32) >> 8;
 }
 
-// Where the sample at (half_x, half_y) half samples is, from the start of the first plane.
-WARP_FN int half_sample_offset(const Plane& luma, int half_x, int half_y) {
-    return ((half_x & 1) + 2 * (half_y & 1)) * luma.size() + (half_y >> 1) * luma.width + (half_x >> 1);
+// The row that starts at (half_x, half_y) half samples.
+WARP_FN warp::PendingRow start_loading_halves(const LumaPlanes& luma, int half_x, int half_y) {
+    return luma.start_loading((half_x & 1) + 2 * (half_y & 1), half_x >> 1, half_y >> 1);
 }
 
 // In quarter samples of the luma planes.
@@ -61,7 +34,7 @@ struct QuarterPlace {
 };
 
 // Of eight samples from (x, y) of the picture, moved by `mv`, with room for `margin` more quarters around them.
-WARP_FN QuarterPlace quarter_place(const Plane& luma, int x, int y, Mv mv, int margin = 0) {
+WARP_FN QuarterPlace quarter_place(const LumaPlanes& luma, int x, int y, Mv mv, int margin = 0) {
     return {std::min(std::max(4 * (x + luma_side_margin) + mv.x, margin), 4 * (luma.width - 9) - margin),
             std::min(std::max(4 * (y + luma_top_margin) + mv.y, margin), 4 * (luma.height - 2) - margin)};
 }
@@ -69,11 +42,12 @@ WARP_FN QuarterPlace quarter_place(const Plane& luma, int x, int y, Mv mv, int m
 // A quarter position is the mean of two half positions; on a diagonal, of the two that are half in one axis.
 class PendingLuma {
 public:
-    WARP_FN PendingLuma(const Plane& luma, QuarterPlace place) {
+    PendingLuma() = default;
+    WARP_FN PendingLuma(const LumaPlanes& luma, QuarterPlace place) {
         const auto [x, y] = place;
         const int swap = x & y & ~((x ^ y) >> 1) & 1;
-        first_ = warp::start_loading(luma.samples, half_sample_offset(luma, x >> 1, (y + swap) >> 1));
-        second_ = warp::start_loading(luma.samples, half_sample_offset(luma, (x + 1) >> 1, (y + 1 - swap) >> 1));
+        first_ = start_loading_halves(luma, x >> 1, (y + swap) >> 1);
+        second_ = start_loading_halves(luma, (x + 1) >> 1, (y + 1 - swap) >> 1);
     }
 
     [[nodiscard]] WARP_FN warp::Row samples() const { return warp::average(first_.eight(), second_.eight()); }
@@ -92,13 +66,11 @@ WARP_FN uint32_t predict_chroma_word(const Plane& plane, int x, int y, Mv mv) {
 // The same from a reference.
 class PendingChroma {
 public:
-    WARP_FN PendingChroma(const Plane& chroma, int plane, int x, int y, Mv mv) : mv_(mv) {
-        const int left =
-            plane * chroma.size() + std::min(std::max(x + chroma_side_margin + (mv.x >> 3), 0), chroma.width - 8);
+    PendingChroma() = default;
+    WARP_FN PendingChroma(const ChromaPlanes& chroma, int plane, int x, int y, Mv mv) : mv_(mv) {
+        const int left = std::min(std::max(x + chroma_side_margin + (mv.x >> 3), 0), chroma.width - 8);
         const auto row = [&](int below) {
-            return warp::start_loading(
-                chroma.samples,
-                left + std::min(std::max(y + (mv.y >> 3) + below, 0), chroma.height - 1) * chroma.width);
+            return chroma.start_loading(plane, left, std::min(std::max(y + (mv.y >> 3) + below, 0), chroma.height - 1));
         };
         upper_ = row(0);
         lower_ = row(1);
@@ -114,45 +86,67 @@ private:
     Mv mv_;
 };
 
-// Joins the lists that a quadrant uses; start(picture, mv) begins to predict from one.
-template <class Start>
-WARP_FN warp::Row predict_from_lists(const ReferenceLists& lists, const Motion& motion, int quadrant, int component,
-                                     Start start) {
-    const int ref_0 = motion.ref[0][quadrant];
-    const int ref_1 = motion.ref[1][quadrant];
-    const auto from = [&](bool second) {
-        return start(lists.pictures[int(second)][second ? ref_1 : ref_0], motion.mv[int(second)][quadrant]);
-    };
-    const auto first = from(ref_0 < 0);
-    if (ref_0 < 0 || ref_1 < 0)
-        return lists.weights.used ? lists.weights.of[component].apply(first.samples()) : first.samples();
-    const auto second = from(true);
-    const int weight = lists.implicit_weight[ref_0][ref_1];
-    const warp::Row before = first.samples();
-    const warp::Row after = second.samples();
-    return weight == 32 ? warp::average(before, after) : warp::blend(before, after, weight);
+// A lane's samples from the lists that its quadrant uses.
+template <class Pending>
+class PendingPrediction {
+public:
+    PendingPrediction() = default;
+
+    // start(picture, mv) begins to predict from one list.
+    template <class Start>
+    WARP_FN PendingPrediction(const ReferenceLists& lists, const Motion& motion, int quadrant, Start start) {
+        const int ref_0 = motion.ref[0][quadrant];
+        const int ref_1 = motion.ref[1][quadrant];
+        const auto from = [&](bool second) {
+            return start(lists.pictures[int(second)][second ? ref_1 : ref_0], motion.mv[int(second)][quadrant]);
+        };
+        first_ = from(ref_0 < 0);
+        if (ref_0 < 0 || ref_1 < 0) return;
+        second_ = from(true);
+        weight_ = lists.implicit_weight[ref_0][ref_1];
+    }
+
+    [[nodiscard]] WARP_FN warp::Row samples(const Weights& weights, int component) const {
+        const warp::Row first = first_.samples();
+        if (weight_ == alone) return weights.used ? weights.of[component].apply(first) : first;
+        const warp::Row second = second_.samples();
+        return weight_ == 32 ? warp::average(first, second) : warp::blend(first, second, weight_);
+    }
+
+private:
+    static constexpr int alone = -1;
+
+    Pending first_{};
+    Pending second_{};
+    int weight_ = alone;
+};
+
+WARP_FN PendingPrediction<PendingLuma> start_luma(const ReferenceLists& lists, const Motion& motion, int mb_x, int mb_y,
+                                                  int lane) {
+    return {lists, motion, lane / 8, [&](const ReferencePicture& picture, Mv mv) {
+                const LumaPlanes luma = picture.luma;
+                return PendingLuma(
+                    luma, quarter_place(luma, 16 * mb_x + warp::block_x(lane), 16 * mb_y + warp::block_y(lane), mv));
+            }};
 }
 
-WARP_CALL warp::Block predict_luma(const ReferenceLists& lists, const Motion& motion, int mb_x, int mb_y) {
-    return warp::map([&](warp::Lane lane) {
-        return predict_from_lists(lists, motion, lane / 8, 0, [&](const ReferencePicture& picture, Mv mv) {
-            const Plane luma = picture.luma;
-            return PendingLuma(
-                luma, quarter_place(luma, 16 * mb_x + warp::block_x(lane), 16 * mb_y + warp::block_y(lane), mv));
-        });
-    });
+WARP_LARGE warp::Block predict_luma(const ReferenceLists& lists, const Motion& motion, int mb_x, int mb_y) {
+    return warp::map(
+        [&](warp::Lane lane) { return start_luma(lists, motion, mb_x, mb_y, lane).samples(lists.weights, 0); });
 }
 
-WARP_CALL void predict_chroma(const ReferenceLists& lists, const Motion& motion, int mb_x, int mb_y, Samples& out) {
+WARP_LARGE void predict(const ReferenceLists& lists, const Motion& motion, int mb_x, int mb_y, Samples& out) {
     warp::each([&](warp::Lane lane) {
         const int plane = lane / 16;
         const int y = lane / 2 % 8;
         const int half = lane % 2;
-        const warp::Row word =
-            predict_from_lists(lists, motion, y / 4 * 2 + half, 1 + plane, [&](const ReferencePicture& picture, Mv mv) {
+        const auto luma = start_luma(lists, motion, mb_x, mb_y, lane);
+        const PendingPrediction<PendingChroma> chroma(
+            lists, motion, y / 4 * 2 + half, [&](const ReferencePicture& picture, Mv mv) {
                 return PendingChroma(picture.chroma, plane, 8 * mb_x + 4 * half, 8 * mb_y + y, mv);
             });
-        (&warp::as<uint32_t>(out.chroma))[lane] = uint32_t(word);
+        out.luma[lane] = luma.samples(lists.weights, 0);
+        (&warp::as<uint32_t>(out.chroma))[lane] = uint32_t(chroma.samples(lists.weights, 1 + plane));
     });
 }
 

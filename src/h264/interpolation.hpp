@@ -24,7 +24,7 @@ WARP_FN T six_taps(T a, T b, T c, T d, T e, T f) {
     return a + f - 5 * (b + e) + 20 * (c + d);
 }
 
-WARP_FN void load_window(const Plane& luma, int tile_x, int tile_y, InterpolationScratch& scratch) {
+WARP_FN void load_window(const LumaPlanes& luma, int tile_x, int tile_y, InterpolationScratch& scratch) {
     constexpr int words = InterpolationScratch::words;
     constexpr int rows_at_once = warp::width / words;
     constexpr int turns = (InterpolationScratch::rows + rows_at_once - 1) / rows_at_once;
@@ -39,7 +39,7 @@ WARP_FN void load_window(const Plane& luma, int tile_x, int tile_y, Interpolatio
         for (int turn = 0; turn < turns; ++turn) {
             const int y =
                 std::min(std::max(16 * tile_y - 2 + row_of(turn), +luma_top_margin), luma.height - luma_top_margin - 1);
-            loaded[turn] = warp::as<uint32_t>(luma.at(inside_x, y));
+            loaded[turn] = warp::as<uint32_t>(luma.at(0, inside_x, y));
         }
         WARP_UNROLLED
         for (int turn = 0; turn < turns; ++turn)
@@ -63,7 +63,7 @@ WARP_FN void filter_columns(InterpolationScratch& scratch) {
     });
 }
 
-WARP_CALL void interpolate_tile(const Plane& luma, int tile_x, int tile_y, InterpolationScratch& scratch) {
+WARP_LARGE void interpolate_tile(const LumaPlanes& luma, int tile_x, int tile_y, InterpolationScratch& scratch) {
     load_window(luma, tile_x, tile_y, scratch);
     filter_columns(scratch);
     warp::each([&](warp::Lane lane) {
@@ -83,9 +83,9 @@ WARP_CALL void interpolate_tile(const Plane& luma, int tile_x, int tile_y, Inter
         const int beyond = x == tile_left ? -1 : x + 8 == luma.width - tile_left ? 1 : 0;
         const auto store = [&](int plane, auto value) {
             const warp::Row samples = warp::make_row([&](int i) { return warp::clip_pixel(value(i)); });
-            warp::Row* place = &warp::as<warp::Row>(luma.later(plane).at(x, y));
+            warp::Row* place = &warp::as<warp::Row>(luma.at(plane, x, y));
             *place = samples;
-            if (beyond != 0) place[beyond] = warp::repeat(warp::pixel(samples, beyond < 0 ? 0 : 7));
+            if (beyond != 0) place[beyond * luma.stripe_words()] = warp::repeat(warp::pixel(samples, beyond < 0 ? 0 : 7));
         };
         store(1, [&](int i) { return (across(whole + i) + 16) >> 5; });
         store(2, [&](int i) { return (sums[i + 4] + 16 - bias) >> 5; });
@@ -96,7 +96,7 @@ WARP_CALL void interpolate_tile(const Plane& luma, int tile_x, int tile_y, Inter
 }
 
 // Repeats the chroma samples at one side of the picture, in the rows that a macroblock there completes.
-WARP_CALL void extend_chroma(const ReferencePicture& picture, int mb_y, bool is_right) {
+WARP_LARGE void extend_chroma(const ReferencePicture& picture, int mb_y, bool is_right) {
     const int width = picture.chroma.width - 2 * chroma_side_margin;
     warp::each([&](warp::Lane lane) {
         const int y = 8 * mb_y - 2 + lane % 16;

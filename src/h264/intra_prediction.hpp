@@ -54,7 +54,7 @@ WARP_FN warp::Row chroma_dc_row(const uint8_t* left, bool has_left, const uint8_
 }
 
 // Predicts all luma as a warp::Block, or both chroma planes as `chroma_of` arranges them.
-WARP_CALL warp::Block predict_whole(const IntraBorder& border, bool has_left, bool has_top, bool is_luma, int mode) {
+WARP_LARGE warp::Block predict_whole(const IntraBorder& border, bool has_left, bool has_top, bool is_luma, int mode) {
     return warp::map([&](warp::Lane lane) -> warp::Row {
         if (!is_luma && lane >= 16) return 0;
         const int size = is_luma ? 16 : 8;

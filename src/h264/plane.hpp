@@ -40,7 +40,7 @@ struct Strip {
     }
 };
 
-WARP_CALL warp::Row row_across_edge(const uint8_t* samples, int width, int height, int x, int y) {
+WARP_FN warp::Row row_across_edge(const uint8_t* samples, int width, int height, int x, int y) {
     return Strip(samples, width, height, x).row(y);
 }
 
@@ -51,7 +51,7 @@ struct Plane {
     int height;
 
     [[nodiscard]] constexpr int size() const { return width * height; }
-    [[nodiscard]] constexpr uint8_t* at(int x, int y) const { return samples + (y * width + x); }
+    [[nodiscard]] constexpr uint8_t* at(int x, int y) const { return warp::in_device_memory(samples) + (y * width + x); }
 
     // The plane of the same size that is stored `count` planes later.
     [[nodiscard]] constexpr Plane later(int count) const { return {samples + count * size(), width, height}; }

@@ -10,7 +10,7 @@ namespace warp264::encoder {
 
 struct MacroblockState;
 
-// Everything that the wavefront needs to code one frame. All pointers are to device memory.
+// Everything that the wavefront needs to code one frame.
 struct alignas(16) FrameJob {
     h264::Grid grid;
     h264::SliceSyntax slice;
@@ -18,30 +18,30 @@ struct alignas(16) FrameJob {
     int base_qp_q8;
     int slice_qp;
     int least_qp;
-    const BitCosts* costs;
+    warp::DevicePointer<const BitCosts> costs;
 
     h264::Plane source_luma;
     h264::Plane source_chroma;
-    const BlockAnalysis* analysis;
+    warp::DevicePointer<const BlockAnalysis> analysis;
 
     h264::ReferenceLists references;
     int distances[2][h264::max_refs];  // in frames
-    const uint8_t* colocated_still;
+    warp::DevicePointer<const uint8_t> colocated_still;
     h264::Mv least_mv;
     h264::Mv most_mv;
 
-    MacroblockState* parked;  // for each row, between its steps
-    h264::Macroblock* macroblocks;
-    h264::Levels* levels;
-    h264::Side* bottoms;
+    warp::DevicePointer<MacroblockState> parked;  // for each row, between its steps
+    warp::DevicePointer<h264::Macroblock> macroblocks;
+    warp::DevicePointer<h264::Levels> levels;
+    warp::DevicePointer<h264::Side> bottoms;
 
     bool is_reference;
     h264::ReferencePicture output;  // null unless the frame is a reference or someone wants to see it
-    uint8_t* still;
+    warp::DevicePointer<uint8_t> still;
 
     // A frame that is shown but is no reference does not pin its rows' QPs, which its deblocking needs.
     [[nodiscard]] constexpr bool needs_whole_row_above() const {
-        return !is_reference && output.luma.samples != nullptr;
+        return !is_reference && output.exists();
     }
 };
 

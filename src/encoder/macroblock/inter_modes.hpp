@@ -19,19 +19,18 @@ WARP_FN void spell_out_skip(Workspace& ws) {
 }
 
 // Puts a prediction on trial. Returns its luma distortion.
-WARP_CALL warp::Lanes<int> start_inter_trial(Workspace& ws, h264::MbType type, const h264::Motion& motion,
+WARP_LARGE warp::Lanes<int> start_inter_trial(Workspace& ws, h264::MbType type, const h264::Motion& motion,
                                              int direct_quadrants) {
     h264::Macroblock& mb = ws.around.current();
     start_trial(ws, type);
     warp::copy(mb.motion, motion);
     warp::once([&] { mb.direct_quadrants = uint8_t(direct_quadrants); });
-    h264::set_luma(ws.trial, predict_luma(ws, motion));
-    h264::predict_chroma(ws.frame.references, motion, ws.x, ws.y, ws.trial);
+    h264::predict(ws.frame.references, motion, ws.x, ws.y, ws.trial);
     return luma_distortion(ws);
 }
 
 // With the inferred motion, the macroblock on trial is a skip so far, and has been tried as one.
-WARP_FN void finish_inter_trial(Workspace& ws, warp::LanesIn<int> plain) {
+WARP_FN void finish_inter_trial(Workspace& ws, const warp::Lanes<int>& plain) {
     const bool inferred = ws.around.current().type == h264::MbType::skip;
     if (inferred) spell_out_skip(ws);
     if (ws.around.current().has_partitions()) h264::derive_mvd(ws.around);
@@ -39,29 +38,29 @@ WARP_FN void finish_inter_trial(Workspace& ws, warp::LanesIn<int> plain) {
 }
 
 // Sets ws.inter.options[shape] from what the search found, and returns its cost as SATD.
-WARP_CALL int choose_lists(Workspace& ws, Shape shape) {
+WARP_LARGE int choose_lists(Workspace& ws, Shape shape) {
     InterOption& option = ws.inter.options[shape];
     const bool in_b = ws.frame.slice.type == h264::SliceType::b;
-    const auto found = [&](int list, int quadrant) -> const Found& { return ws.search.found[list][quadrant][shape]; };
+    const auto found = [&](int list, int quadrant) -> const Found& { return ws.found[list][quadrant][shape]; };
     const auto set_motion = [&](int quadrant, int lists) {
         for (int list = 0; list < 2; ++list) {
             const bool used = (lists >> list & 1) != 0;
             option.motion.mv[list][quadrant] = used ? found(list, quadrant).mv : Mv{};
-            option.motion.ref[list][quadrant] = int8_t(used ? found(list, quadrant).ref : h264::unused_ref);
+            option.motion.ref[list][quadrant] = int8_t(used ? found(list, quadrant).ref() : h264::unused_ref);
         }
     };
     warp::for_each(4, [&](int quadrant) { set_motion(quadrant, in_b ? 3 : 1); });
     // A cost, and in its two low bits the lists; none means direct. Only the lanes of `shape` count.
-    auto choices = warp::map([&](warp::Lane lane) { return 4 * found(0, lane / 8).cost() + 1; });
+    auto choices = warp::map([&](warp::Lane lane) { return 4 * found(0, lane / 8).cost + 1; });
     const auto leads = [&](warp::Lane lane) { return lane % 8 == shape; };
     if (in_b) {
         const auto both =
             partition_sums(warp::quadrant_satd(h264::luma_of(ws.source), predict_luma(ws, option.motion)));
         choices = warp::map([&](warp::Lane lane) {
             const int quadrant = lane / 8;
-            const int joint = both[lane] + found(0, quadrant).rate + found(1, quadrant).rate + ws.rates.satd_of(1);
+            const int joint = both[lane] + found(0, quadrant).rate() + found(1, quadrant).rate() + ws.rates.satd_of(1);
             const int explicit_choice =
-                std::min(std::min(choices[lane], 4 * found(1, quadrant).cost() + 2), 4 * joint + 3);
+                std::min(std::min(choices[lane], 4 * found(1, quadrant).cost + 2), 4 * joint + 3);
             if (shape != h264::shape_8x8) return explicit_choice;
             return std::min(explicit_choice, 4 * (ws.inter.inferred_satd[quadrant] - ws.rates.satd_of(2)));
         });
@@ -115,7 +114,7 @@ WARP_FN bool lookahead_beats_skip(Workspace& ws, int skip_satd) {
 
 inline constexpr int untried_option = 1 << 24;
 
-WARP_CALL void offer_option(Workspace& ws, int option, int cost) {
+WARP_LARGE void offer_option(Workspace& ws, int option, int cost) {
     const bool repeats =
         option != InterState::inferred_option && same_motion(ws.inter.options[option].motion, ws.inter.inferred);
     warp::once([&] { ws.inter.option_costs[option] = repeats ? untried_option : std::min(cost, +untried_option); });
@@ -128,10 +127,9 @@ WARP_FN warp::Lanes<int> option_costs(const Workspace& ws) {
 }
 
 // The first step of each macroblock that has references. Like the others, it returns the next.
-WARP_FN Step try_skip(Workspace& ws) {
+WARP_FN Step try_skip(Workspace& ws, uint32_t colocated_still) {
     const FrameJob& frame = ws.frame;
-    const uint32_t still = frame.slice.type == h264::SliceType::b ? frame.colocated_still[ws.index()] : 0;
-    h264::infer_motion(ws.around, frame.slice.type, still, ws.inter.inferred);
+    h264::infer_motion(ws.around, frame.slice.type, colocated_still, ws.inter.inferred);
     const auto plain = start_inter_trial(ws, h264::MbType::skip, ws.inter.inferred, 15);
     const int cost =
         finish_trial(ws, sum_of_quadrants(plain) + chroma_distortion(ws), ws.residual.luma[0], ws.residual.chroma);
@@ -147,11 +145,9 @@ WARP_FN Step try_skip(Workspace& ws) {
         if (lane % 8 != 0) return;
         ws.inter.inferred_satd[lane / 8] = satds[lane];
         ws.inter.inferred_distortion[lane / 8] = plain[lane];
-        if (lane != 0) return;
-        ws.inter.skip_satd = satd;
-        ws.inter.trials = -1;
+        if (lane == 0) ws.inter.skip_satd = satd;
     });
-    return is_promising ? Step::trial : Step::search;
+    return is_promising ? Step::inferred : Step::search;
 }
 
 WARP_FN Step after_search(const Workspace& ws) {
@@ -162,37 +158,43 @@ WARP_FN Step after_search(const Workspace& ws) {
     return intra_can_rival(ws, ws.analysis.intra_cost, effort.intra_margin_q8) ? Step::intra : Step::begin;
 }
 
-// Turn 0 searches for the whole macroblock, turn 1 for quadrants, and turns 2 and 3 for halves.
-WARP_CALL Step search_shapes(Workspace& ws) {
-    const ModeEffort& effort = ws.frame.effort;
-    const int lists = ws.frame.slice.type == h264::SliceType::b ? 2 : 1;
-    const auto whole = [&](int list) { return ws.search.found[list][0][h264::shape_16x16].cost(); };
-    search_whole(ws, lists);
-    int least = ws.inter.skip_satd;
-    WARP_ROLLED
-    for (int turn = 0; turn < 4; ++turn) {
-        const auto shape = Shape(-turn & 3);
-        WARP_ROLLED
-        for (int list = 0; list < lists && turn > 0; ++list)
-            if (lists == 1 || 16 * whole(list) < tuning::second_list_margin_q4 * whole(1 - list))
-                search_motion(ws, list, shape, 0);
-        const int cost = choose_lists(ws, shape);
-        const int before = least;
-        offer_option(ws, shape, cost);
-        least = std::min(before, cost);
-        if (turn == 0 && (cost < ws.rates.satd_of(effort.split_bits) || (lists == 2 && 16 * cost > 17 * before))) break;
-        if (turn == 1 && cost > before + ws.rates.satd_of(effort.halves_bits * lists)) break;
-    }
+WARP_FN int lists_of(const Workspace& ws) { return ws.frame.slice.type == h264::SliceType::b ? 2 : 1; }
+
+WARP_LARGE Step search_unsplit(Workspace& ws) {
+    search_whole(ws, lists_of(ws));
+    const int cost = choose_lists(ws, h264::shape_16x16);
+    const int skip = ws.inter.skip_satd;
+    offer_option(ws, h264::shape_16x16, cost);
     warp::once([&] {
-        ws.least_satd = least;
+        ws.least_satd = std::min(skip, cost);
         ws.inter.trials = 0;
     });
+    const bool is_settled = cost < ws.rates.satd_of(ws.frame.effort.split_bits) || (lists_of(ws) == 2 && 16 * cost > 17 * skip);
+    return is_settled ? after_search(ws) : Step::split;
+}
+
+// Searches for quadrants, and then for halves.
+WARP_LARGE Step search_split(Workspace& ws) {
+    const int lists = lists_of(ws);
+    const auto whole = [&](int list) { return ws.found[list][0][h264::shape_16x16].cost; };
+    WARP_ROLLED
+    for (int number = h264::shape_8x8; number > h264::shape_16x16; --number) {
+        const auto shape = Shape(number);
+        WARP_ROLLED
+        for (int list = 0; list < lists; ++list)
+            if (lists == 1 || 16 * whole(list) < tuning::second_list_margin_q4 * whole(1 - list))
+                search_partitions(ws, list, shape);
+        const int cost = choose_lists(ws, shape);
+        const int before = ws.least_satd;
+        offer_option(ws, shape, cost);
+        warp::once([&] { ws.least_satd = std::min(before, cost); });
+        if (shape == h264::shape_8x8 && cost > before + ws.rates.satd_of(ws.frame.effort.halves_bits * lists)) break;
+    }
     return after_search(ws);
 }
 
 // Codes in full the inferred motion, before the search, or the best of the remaining options.
-WARP_CALL Step try_inter_option(Workspace& ws) {
-    const bool has_searched = ws.inter.trials >= 0;
+WARP_LARGE Step try_inter_option(Workspace& ws, bool has_searched) {
     auto plain = warp::map([&](warp::Lane lane) { return ws.inter.inferred_distortion[lane / 8]; });
     if (has_searched) {
         const int chosen = warp::lane_of_min(option_costs(ws));
@@ -202,6 +204,7 @@ WARP_CALL Step try_inter_option(Workspace& ws) {
         });
         const bool inferred = chosen == InterState::inferred_option;
         const InterOption& option = ws.inter.options[chosen % 4];
+        ws.convoy->close_up();
         plain =
             start_inter_trial(ws, inferred ? h264::MbType::skip : h264::MbType(chosen),
                               inferred ? ws.inter.inferred : option.motion, inferred ? 15 : option.direct_quadrants);

@@ -194,7 +194,7 @@ private:
     int predicted_mode_;
 };
 
-WARP_CALL IntraBlockCoder::Result code_intra_block(Workspace& ws, int number, h264::TransformSize size) {
+WARP_LARGE IntraBlockCoder::Result code_intra_block(Workspace& ws, int number, h264::TransformSize size) {
     ws.convoy->close_up();
     return IntraBlockCoder(ws, number, size).code();
 }
@@ -233,7 +233,7 @@ WARP_FN bool is_worth(const Workspace& ws, int cost, int bits) {
 }
 
 // The steps of the choice among intra types. Each returns the next.
-WARP_CALL Step try_whole_intra(Workspace& ws) {
+WARP_LARGE Step try_whole_intra(Workspace& ws) {
     const ModeEffort& effort = ws.frame.effort;
     const WholePrediction whole = best_whole_prediction(ws, true);
     if (!intra_can_rival(ws, whole.cost, effort.intra_16x16_margin_q8)) return Step::begin;
@@ -246,7 +246,7 @@ WARP_CALL Step try_whole_intra(Workspace& ws) {
     return ws.frame.slice.allows_8x8 ? Step::blocks_8x8 : Step::blocks_4x4;
 }
 
-WARP_CALL Step try_intra_size(Workspace& ws, h264::TransformSize size) {
+WARP_LARGE Step try_intra_size(Workspace& ws, h264::TransformSize size) {
     const int cost = try_intra_blocks(ws, size);
     const bool goes_on =
         size == h264::transform_8x8 && cost <= ws.best.cost && is_worth(ws, cost, ws.frame.effort.intra_4x4_bits);

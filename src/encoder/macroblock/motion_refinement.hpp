@@ -52,23 +52,23 @@ public:
     WARP_FN ListSearch(Workspace& ws, int list, const warp::Block& target) : ws_(ws), list_(list), target_(target) {}
 
     WARP_FN void forget() {
-        best_ = warp::map([](warp::Lane) { return Found{Mv{}, 0, no_cost, 0}; });
+        best_ = warp::map([](warp::Lane) { return Found{Mv{}, no_cost, 0}; });
     }
     WARP_FN void load() {
-        best_ = warp::map([&](warp::Lane lane) { return ws_.search.found[list_][lane / 8][lane % 4]; });
+        best_ = warp::map([&](warp::Lane lane) { return ws_.found[list_][lane / 8][lane % 4]; });
     }
 
     // With `merge`, only where it beats what is stored.
     WARP_FN void store(bool merge) const {
         warp::each([&](warp::Lane lane) {
             if (lane % 8 >= 4) return;
-            Found& stored = ws_.search.found[list_][lane / 8][lane % 4];
-            if (!merge || best_[lane].cost() < stored.cost()) stored = best_[lane];
+            Found& stored = ws_.found[list_][lane / 8][lane % 4];
+            if (!merge || best_[lane].cost < stored.cost) stored = best_[lane];
         });
     }
 
     [[nodiscard]] WARP_FN int whole_cost() const {
-        return warp::broadcast(warp::map([&](warp::Lane lane) { return best_[lane].cost(); }), 0);
+        return warp::broadcast(warp::map([&](warp::Lane lane) { return best_[lane].cost; }), 0);
     }
 
     // Lane 8 * quadrant + n offers that quadrant's part of candidate n, for the partitions of `shape`.
@@ -87,7 +87,7 @@ public:
             offered &= differs | differs >> 8 | differs >> 16 | differs >> 24;
             const auto satd =
                 warp::quadrant_satd(target_, warp::map([&](warp::Lane lane) {
-                                        const h264::Plane luma = plane(ref[lane]);
+                                        const h264::LumaPlanes luma = plane(ref[lane]);
                                         return h264::PendingLuma(luma, place(luma, lane, mv[lane], 0)).samples();
                                     }));
             satds = warp::map([&](warp::Lane lane) { return lane % 8 == candidate ? satd[lane] : satds[lane]; });
@@ -98,7 +98,7 @@ public:
     // Walks downhill by half samples for up to `rounds` steps, then looks at the quarter samples around.
     WARP_FN void refine(Shape shape, int rounds) {
         const auto own = [&](warp::Lane lane) { return (lane & 24) | shape; };
-        const auto refs = warp::shuffle(warp::map([&](warp::Lane lane) { return best_[lane].ref; }), own);
+        const auto refs = warp::shuffle(warp::map([&](warp::Lane lane) { return best_[lane].ref(); }), own);
         auto centres = warp::shuffle(warp::map([&](warp::Lane lane) { return best_[lane].mv; }), own);
         WARP_ROLLED
         for (int round = 0;; ++round) {
@@ -135,21 +135,20 @@ public:
 private:
     static constexpr int untried = 1 << 20;
 
-    [[nodiscard]] WARP_FN h264::Plane plane(int ref) const { return ws_.frame.references.pictures[list_][ref].luma; }
+    [[nodiscard]] WARP_FN h264::LumaPlanes plane(int ref) const { return ws_.frame.references.pictures[list_][ref].luma; }
 
-    [[nodiscard]] WARP_FN h264::QuarterPlace place(const h264::Plane& luma, int lane, Mv mv, int margin) const {
+    [[nodiscard]] WARP_FN h264::QuarterPlace place(const h264::LumaPlanes& luma, int lane, Mv mv, int margin) const {
         return h264::quarter_place(luma, 16 * ws_.x + warp::block_x(lane), 16 * ws_.y + warp::block_y(lane), mv,
                                    margin);
     }
 
     [[nodiscard]] WARP_FN Patch load_patch(int lane, int ref, Mv centre) const {
-        const h264::Plane luma = plane(ref);
+        const h264::LumaPlanes luma = plane(ref);
         const auto [x, y] = place(luma, lane, centre, 2);
         warp::PendingRow rows[3][2];
         WARP_UNROLLED
         for (int n = 0; n < 6; ++n)
-            rows[n / 2][n % 2] = warp::start_loading(
-                luma.samples, h264::half_sample_offset(luma, (x >> 1) - 1 + n % 2, (y >> 1) - 1 + n / 2));
+            rows[n / 2][n % 2] = h264::start_loading_halves(luma, (x >> 1) - 1 + n % 2, (y >> 1) - 1 + n / 2);
         Patch patch{{}, ((x ^ y) & 2) == 0};
         WARP_UNROLLED
         for (int row = 0; row < 3; ++row) {
@@ -183,7 +182,7 @@ private:
     WARP_FN warp::Lanes<int> consider(Shape shape, const warp::Lanes<int>& satds, const warp::Lanes<Mv>& vectors,
                                       const warp::Lanes<int>& refs) {
         const auto rates = warp::map([&](warp::Lane lane) {
-            return ws_.rates.satd_of(mv_bits(vectors[lane] - ws_.search.predicted[list_][refs[lane]]) + 2 * refs[lane]);
+            return ws_.rates.satd_of(mv_bits(vectors[lane] - ws_.inter.predicted[list_][refs[lane]]) + 2 * refs[lane]);
         });
         const auto plus = [](const warp::Lanes<int>& lanes, int partner) {
             const auto other = warp::shuffle(lanes, [&](warp::Lane lane) { return lane ^ partner; });
@@ -198,13 +197,12 @@ private:
         const auto least = warp::map([&](warp::Lane lane) { return std::min(of_four[lane], other_four[lane]); });
         const auto winner = [&](warp::Lane lane) { return (lane & 24) + (least[lane] & 7); };
         const auto mv = warp::shuffle(vectors, winner);
-        const auto ref_and_rate =
+        const auto rate_and_ref =
             warp::shuffle(warp::map([&](warp::Lane lane) { return 4 * rates[lane] + refs[lane]; }), winner);
         best_ = warp::map([&](warp::Lane lane) {
             const int cost = least[lane] >> 3;
-            const int rate = ref_and_rate[lane] >> 2;
-            const bool gains = (int(lane) & shape) == shape && cost < best_[lane].cost();
-            return gains ? Found{mv[lane], ref_and_rate[lane] & 3, cost - rate, rate} : best_[lane];
+            const bool gains = (int(lane) & shape) == shape && cost < best_[lane].cost;
+            return gains ? Found{mv[lane], cost, rate_and_ref[lane]} : best_[lane];
         });
         return least;
     }
@@ -219,7 +217,7 @@ private:
 WARP_FN warp::Lanes<Mv> starting_vectors(const Workspace& ws, int list, int ref) {
     const FrameJob& frame = ws.frame;
     const int scale_q4 = ref == 0 ? 16 : 16 * frame.distances[list][ref] / frame.distances[list][0];
-    const Mv guide = ref == 0 ? ws.analysis.mv[list] : ws.search.found[list][0][h264::shape_16x16].mv;
+    const Mv guide = ref == 0 ? ws.analysis.mv[list] : ws.found[list][0][h264::shape_16x16].mv;
     const auto scaled = [&](int value) { return std::min(std::max((value * scale_q4 + 8) >> 4, -8192), 8191); };
     return warp::map([&](warp::Lane lane) {
         const int n = lane % 8;
@@ -232,56 +230,62 @@ WARP_FN warp::Lanes<Mv> starting_vectors(const Workspace& ws, int list, int ref)
                                                            : n == 3 ? 0
                                                                     : 2,
                                                            n == 2 ? 0 : -1);
-        return n == 0                          ? ws.search.predicted[list][ref]
+        return n == 0                          ? ws.inter.predicted[list][ref]
                : n == 1                        ? h264::make_mv(scaled(guide.x), scaled(guide.y))
                : n < 5 && neighbour.ref == ref ? neighbour.mv
                                                : Mv{};
     });
 }
 
-// Searches one reference for the whole macroblock, or all references further for the partitions of another shape.
-WARP_CALL void search_motion(Workspace& ws, int list, Shape shape, int ref) {
+WARP_FN ListSearch search_in(Workspace& ws, int list) {
     const h264::Weights& weights = ws.frame.references.weights;
-    ListSearch search(ws, list, warp::map([&](warp::Lane lane) {
-                          return weights.used ? weights.of[0].undo(ws.source.luma[lane]) : ws.source.luma[lane];
-                      }));
-    const auto& found = ws.search.found[list];
-    warp::Lanes<Mv> vectors;
-    warp::Lanes<int> refs;
-    if (shape == h264::shape_16x16) {
-        search.forget();
-        vectors = starting_vectors(ws, list, ref);
-        refs = warp::map([&](warp::Lane) { return ref; });
-    } else {
-        // Each half tries the vectors of its two quadrants.
-        const auto offered = [&](warp::Lane lane) -> const Found& {
-            return found[(lane / 8 & shape) | lane % 2 * (3 - shape)][h264::shape_8x8];
-        };
-        search.load();
-        vectors = warp::map([&](warp::Lane lane) { return offered(lane).mv; });
-        refs = warp::map([&](warp::Lane lane) { return offered(lane).ref; });
-    }
-    if (shape != h264::shape_8x8)
-        search.try_candidates(shape, vectors, refs, shape == h264::shape_16x16 && ref == 0 ? 0xff : 0x03);
+    return {ws, list, warp::map([&](warp::Lane lane) {
+                return weights.used ? weights.of[0].undo(ws.source.luma[lane]) : ws.source.luma[lane];
+            })};
+}
+
+// For the whole macroblock.
+WARP_LARGE void search_reference(Workspace& ws, int list, int ref) {
+    ListSearch search = search_in(ws, list);
+    search.forget();
+    search.try_candidates(h264::shape_16x16, starting_vectors(ws, list, ref), warp::map([&](warp::Lane) { return ref; }),
+                          ref == 0 ? 0xff : 0x03);
     ws.convoy->close_up();
-    const bool halves = shape == h264::shape_16x8 || shape == h264::shape_8x16;
-    if (!halves && (ref == 0 || search.whole_cost() < found[0][h264::shape_16x16].cost() * 9 / 8))
-        search.refine(shape, ws.frame.effort.search_rounds);
+    if (ref == 0 || search.whole_cost() < ws.found[list][0][h264::shape_16x16].cost * 9 / 8)
+        search.refine(h264::shape_16x16, ws.frame.effort.search_rounds);
     search.store(ref > 0);
 }
 
-// Fills ws.search.found, refined for the whole macroblock only.
+// Quadrants are refined, and each half tries the vectors of its two quadrants.
+WARP_LARGE void search_partitions(Workspace& ws, int list, Shape shape) {
+    ListSearch search = search_in(ws, list);
+    search.load();
+    ws.convoy->close_up();
+    if (shape == h264::shape_8x8) {
+        search.refine(shape, ws.frame.effort.search_rounds);
+    } else {
+        const auto offered = [&](warp::Lane lane) -> const Found& {
+            return ws.found[list][(lane / 8 & shape) | lane % 2 * (3 - shape)][h264::shape_8x8];
+        };
+        search.try_candidates(shape, warp::map([&](warp::Lane lane) { return offered(lane).mv; }),
+                              warp::map([&](warp::Lane lane) { return offered(lane).ref(); }), 0x03);
+    }
+    search.store(false);
+}
+
+// Fills ws.found, refined for the whole macroblock only.
 WARP_FN void search_whole(Workspace& ws, int lists) {
     warp::for_each(lists * h264::max_refs, [&](int index) {
         const int list = index / h264::max_refs;
         const int ref = index % h264::max_refs;
-        ws.search.predicted[list][ref] = h264::predict_mv(ws.around, list, h264::shape_16x16, 0, ref);
+        ws.inter.predicted[list][ref] = h264::predict_mv(ws.around, list, h264::shape_16x16, 0, ref);
     });
     WARP_ROLLED
     for (int list = 0; list < lists; ++list) {
         WARP_ROLLED
-        for (int ref = 0; ref < ws.frame.references.count[list]; ++ref) search_motion(ws, list, h264::shape_16x16, ref);
+        for (int ref = 0; ref < ws.frame.references.count[list]; ++ref) search_reference(ws, list, ref);
     }
+    if (lists == 1) ws.convoy->close_up();  // with those that have two
 }
 
 }  // namespace warp264::encoder

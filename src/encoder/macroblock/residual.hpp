@@ -31,7 +31,7 @@ WARP_FN void add_chroma_residual(const h264::ChromaLevels& levels, int qp, h264:
 }
 
 // `bits_q8` is the trellis's answer.
-WARP_CALL CodedPart reconstruct_chroma(Workspace& ws, warp::LanesIn<int> bits_q8) {
+WARP_LARGE CodedPart reconstruct_chroma(Workspace& ws, const warp::Lanes<int>& bits_q8) {
     const CodedPart plain{chroma_distortion(ws), 0, 0};
     const uint32_t coded = coded_blocks(bits_q8) & (chroma_ac_blocks | chroma_dc_blocks);
     if (coded == 0) return plain;

@@ -31,19 +31,20 @@ WARP_FN void start_row(Workspace& ws, int y) {
     for (int place = 0; place < 6; ++place) warp::copy(ws.around.at[place / 3][place % 3], h264::outside_macroblock);
 }
 
-// Takes up a row that another warp may have left.
-WARP_FN void resume_row(Workspace& ws, Step step, int x, int y) {
+// Takes up a row that another warp may have left at `parked`. The job is put in place while that is on its way.
+WARP_FN void resume_row(Workspace& ws, const FrameJob& job, const MacroblockState& parked, Step step, int x, int y) {
+    const auto frame = warp::fetch(job);
     if (step == Step::filter)
         warp::once([&] {
             ws.x = x;
             ws.y = y;
         });
     else if (step != Step::begin)
-        warp::copy<MacroblockState>(ws, ws.frame.parked[y]);
+        warp::copy<MacroblockState>(ws, parked);
     else if (x > 0)
-        warp::copy<RowState>(ws, ws.frame.parked[y]);
-    else
-        start_row(ws, y);
+        warp::copy<RowState>(ws, parked);
+    warp::put(ws.frame, frame);
+    if (step == Step::begin && x == 0) start_row(ws, y);
 }
 
 WARP_FN void park_row(const Workspace& ws, Step next) {
@@ -108,7 +109,7 @@ WARP_FN void start_macroblock(Workspace& ws) {
 
 // Gives the chosen macroblock, which has no residual, the least that lets it send a QP: one chroma DC level, in the
 // plane where it does least harm.
-WARP_CALL void force_residual(Workspace& ws) {
+WARP_LARGE void force_residual(Workspace& ws) {
     h264::Macroblock& mb = ws.around.current();
     warp::copy(mb, ws.best.mb);
     if (mb.type == h264::MbType::skip) spell_out_skip(ws);
@@ -154,32 +155,38 @@ WARP_FN void store_macroblock(Workspace& ws) {
         frame.bottoms[index].samples[lane] = side_sample(ws.best.samples, false, lane);
         ws.border.left.samples[lane] = side_sample(ws.best.samples, true, lane);
     });
-    if (frame.output.luma.samples == nullptr) return;
+    if (!frame.output.exists()) return;
     h264::store_unfiltered(ws.best.samples, frame.output, ws.x, ws.y);
     if (!frame.is_reference) return;
     const uint32_t still = warp::ballot([&](warp::Lane lane) { return lane < 4 && h264::is_still(mb.motion, lane); });
     warp::once([&] { frame.still[index] = uint8_t(still); });
 }
 
-WARP_CALL void finish_macroblock(Workspace& ws) {
+WARP_LARGE void finish_macroblock(Workspace& ws) {
     store_macroblock(ws);
     warp::copy(ws.around.at[1][0], ws.best.mb);
     warp::once([&] { ++ws.x; });
 }
 
-WARP_CALL Step begin_macroblock(Workspace& ws) {
+WARP_LARGE Step begin_macroblock(Workspace& ws) {
+    const h264::SliceType type = ws.frame.slice.type;
+    const uint32_t colocated_still = type == h264::SliceType::b ? ws.frame.colocated_still[ws.index()] : 0;
     start_macroblock(ws);
-    return ws.frame.slice.type == h264::SliceType::i ? Step::intra : try_skip(ws);
+    return type == h264::SliceType::i ? Step::intra : try_skip(ws, colocated_still);
+}
+
+WARP_FN Step take_step(Step step, Workspace& ws) {
+    if (step == Step::begin) return begin_macroblock(ws);
+    if (step == Step::inferred || step == Step::trial) return try_inter_option(ws, step == Step::trial);
+    if (step == Step::search) return search_unsplit(ws);
+    if (step == Step::split) return search_split(ws);
+    if (step == Step::intra) return try_whole_intra(ws);
+    return try_intra_size(ws, step == Step::blocks_8x8 ? h264::transform_8x8 : h264::transform_4x4);
 }
 
 // Takes a step with the macroblock at ws.x, whose neighbours and references must be finished, and returns the next.
 WARP_FN Step decide_further(Step step, Workspace& ws) {
-    const Step next = step == Step::begin    ? begin_macroblock(ws)
-                      : step == Step::trial  ? try_inter_option(ws)
-                      : step == Step::search ? search_shapes(ws)
-                      : step == Step::intra
-                          ? try_whole_intra(ws)
-                          : try_intra_size(ws, step == Step::blocks_8x8 ? h264::transform_8x8 : h264::transform_4x4);
+    const Step next = take_step(step, ws);
     if (next != Step::begin) return next;
     if (ws.rates.must_send_qp && !ws.best.mb.sends_qp()) force_residual(ws);
     finish_macroblock(ws);

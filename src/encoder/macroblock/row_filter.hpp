@@ -5,7 +5,7 @@
 namespace warp264::encoder {
 
 // Takes the macroblock at ws.x, and moves on. The one above and to the right must be filtered.
-WARP_CALL Step filter_macroblock(Workspace& ws) {
+WARP_LARGE Step filter_macroblock(Workspace& ws) {
     const FrameJob& frame = ws.frame;
     const int x = ws.x;
     const int y = ws.y;

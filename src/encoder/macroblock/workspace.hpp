@@ -56,11 +56,11 @@ struct Choice {
 // A vector for a lane's quadrant, as part of the shape in the lane's two low bits.
 struct Found {
     h264::Mv mv;
-    int ref;
-    int satd;  // of the partition
-    int rate;  // as SATD
+    int cost;          // as SATD, of the partition
+    int rate_and_ref;  // four times the rate's share of that, plus the reference
 
-    [[nodiscard]] WARP_FN int cost() const { return satd + rate; }
+    [[nodiscard]] WARP_FN int rate() const { return rate_and_ref >> 2; }
+    [[nodiscard]] WARP_FN int ref() const { return rate_and_ref & 3; }
 };
 
 // Motion that is worth coding in full.
@@ -69,21 +69,17 @@ struct InterOption {
     int direct_quadrants;
 };
 
-struct SearchScratch {
-    Found found[2][4][4];  // by list, quadrant and shape
-    h264::Mv predicted[2][h264::max_refs];
-};
-
 struct InterState {
     static constexpr int inferred_option = 4;
 
+    h264::Mv predicted[2][h264::max_refs];
     h264::Motion inferred;
     int inferred_satd[4];
     int inferred_distortion[4];
     InterOption options[4];  // by shape
     int option_costs[5];     // as SATD: of each shape, then of the inferred motion
     int skip_satd;
-    int trials;  // after the search; -1 before it
+    int trials;  // after the search
 };
 
 struct CodedPart {
@@ -124,7 +120,10 @@ struct MacroblockState : RowState {
     int source_texture[4];
     int least_satd;  // of the inter predictions
     h264::Samples source;
-    h264::Samples trial;  // a prediction, and then its reconstruction
+    union {
+        h264::Samples trial;   // a prediction, and then its reconstruction
+        Found found[2][4][4];  // during the search, by list, quadrant and shape
+    };
     Choice best;
     union {
         InterState inter;
@@ -137,7 +136,6 @@ struct Workspace : MacroblockState {
     warp::Convoy* convoy;  // of the warps that take the same step
     alignas(16) ResidualScratch residual;
     union {
-        SearchScratch search;
         IntraScratch intra;
         h264::DeblockTile tile;
         h264::InterpolationScratch interpolation;
@@ -153,8 +151,8 @@ WARP_FN warp::Lanes<int> quadrant_texture(const warp::Block& block) {
 }
 
 // Each lane receives its quadrant's distortion, as a cost. `texture` is that of the source's quadrants.
-WARP_CALL warp::Lanes<int> quadrant_distortion(const Workspace& ws, const warp::Row* source, const warp::Row* shown,
-                                               warp::LanesIn<int> texture) {
+WARP_LARGE warp::Lanes<int> quadrant_distortion(const Workspace& ws, const warp::Row* source, const warp::Row* shown,
+                                               const warp::Lanes<int>& texture) {
     const int shift = ws.rates.distortion_shift;
     const auto errors = warp::group_sum<8>(
         warp::map([&](warp::Lane lane) { return 16 * warp::ssd(source[lane], shown[lane]) >> shift; }));
@@ -199,7 +197,7 @@ WARP_FN void start_trial(Workspace& ws, h264::MbType type) {
 }
 
 // Adds the header's cost to `cost`, and keeps the macroblock on trial if that makes it the best.
-WARP_CALL int finish_trial(Workspace& ws, int cost, const h264::LumaLevels& luma_levels,
+WARP_LARGE int finish_trial(Workspace& ws, int cost, const h264::LumaLevels& luma_levels,
                            const h264::ChromaLevels& chroma_levels) {
     if (cost >= ws.best.cost) return cost;
     const h264::Macroblock& mb = ws.around.current();

@@ -28,7 +28,7 @@ WARP_FN void admit(const Board& board, const Posting& posted, Posting& scratch) 
     });
 }
 
-WARP_CALL void tend_board(const Board& board, uint32_t launch_number, Posting& scratch) {
+WARP_LARGE void tend_board(const Board& board, uint32_t launch_number, Posting& scratch) {
     constexpr uint32_t most_at_once = 4;  // Its team waits meanwhile.
     BoardCounts& counts = *board.counts;
     const uint32_t admitted = counts.admitted_frames;

@@ -68,18 +68,16 @@ void Binariser::fetch_bins(std::span<TaskPointer> tasks, std::vector<BinariseJob
 }
 
 void Binariser::fetch_reconstruction(Task& task) {
+    std::vector<warp::Row> words(h264::ReferencePicture::words(grid_));
+    compute::download(*stream_, task.output->picture.luma.words, words);
+    const auto picture = h264::ReferencePicture::in(words.data(), grid_);
     std::vector<uint8_t>& out = task.result.reconstruction;
-    out.resize(size_t{3} * format_.width * format_.height / 2);
-    const h264::ReferencePicture& picture = task.output->picture;
-    uint8_t* next = out.data();
-    const auto fetch = [&](const uint8_t* first, int pitch, size_t width, size_t height) {
-        stream_->copy_rows(next, width, first, pitch, width, height);
-        next += width * height;
-    };
-    fetch(picture.luma_at(0, 0), picture.luma.width, format_.width, format_.height);
+    out.reserve(size_t{3} * format_.width * format_.height / 2);
+    for (int y = 0; y < format_.height; ++y)
+        for (int x = 0; x < format_.width; ++x) out.push_back(*picture.luma_at(x, y));
     for (int plane = 0; plane < 2; ++plane)
-        fetch(picture.chroma_at(plane, 0, 0), picture.chroma.width, format_.width / 2, format_.height / 2);
-    stream_->wait();
+        for (int y = 0; y < format_.height / 2; ++y)
+            for (int x = 0; x < format_.width / 2; ++x) out.push_back(*picture.chroma_at(plane, x, y));
 }
 
 }  // namespace warp264::encoder

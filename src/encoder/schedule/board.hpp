@@ -31,6 +31,7 @@ struct FrameLinks {
     h264::Grid reach;  // the same for the references
     FrameId references[2 * h264::max_refs];
     int is_filtered;
+    int filtered_at_once;  // macroblocks of a row, a power of two
     int is_anchor;  // Many frames wait for an I or P frame.
 };
 
@@ -97,7 +98,8 @@ struct TeamPolicy {
     int loyalty;         // The step whose code the team still has counts as if so many more rows waited for it.
     int fairness;        // One round in so many, a power of two, goes to the urgent rows of any step, however few.
     int early_take;      // The next batch is taken when so many sixteenths of this one are still at work.
-    int sweeping_warps;  // the first to finish
+    int most_sweeps;     // in a round
+    int chained_steps;   // A bit for each step after which a trial follows in the same round.
 };
 
 }  // namespace warp264::encoder

@@ -22,8 +22,9 @@ TeamPolicy policy_for(const compute::Device& device) {
             .oldest_frames = 32,
             .loyalty = 12,
             .fairness = 64,
-            .early_take = 6,
-            .sweeping_warps = 3};
+            .early_take = 8,
+            .most_sweeps = 3,
+.chained_steps = 12};
 }
 
 }  // namespace
@@ -54,6 +55,8 @@ std::optional<FrameId> BoardKeeper::post(Posting posting) {
     const int slot = free_slots_.extract(free_slots_.begin()).value();
     rows_ += rows_by_slot_[slot] = rows;
     news_[slot] = {};
+    constexpr int many_rows = 2000;
+    posting.links.filtered_at_once = rows_ > many_rows ? 2 : 1;
     posting.links.id = FrameId::of(slot, posted_);
     postings_[posted_ % slot_count_] = posting;
     std::atomic_ref(mailbox_[0].posted).store(++posted_);

@@ -38,13 +38,7 @@ WARP_FN int limit_of(const Board& board, const FrameLinks& links, int place) {
     WARP_UNROLLED
     for (const FrameId reference : links.references)
         limit = std::min(limit, behind(!filters && reference.exists(), reference, reached, links.reach.columns));
-    return limit;
-}
-
-WARP_FN bool is_urgent(const FrameLinks& links, uint32_t finished_frames, const TeamPolicy& policy) {
-    const int later_frames =
-        int((links.id.serial() - finished_frames) << (32 - FrameId::serial_bits)) >> (32 - FrameId::serial_bits);
-    return links.is_anchor != 0 || later_frames < policy.oldest_frames;
+    return filters && limit < columns ? limit & -links.filtered_at_once : limit;
 }
 
 constexpr Step first_step(int place) { return place % 2 == 0 ? Step::begin : Step::filter; }

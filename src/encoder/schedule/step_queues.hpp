@@ -1,6 +1,7 @@
 // Rows that can take a step wait in that step's queues, until a team takes a batch of them.
 #pragma once
 #include "compute/atomics.hpp"
+#include "encoder/macroblock/workspace.hpp"
 #include "encoder/schedule/board.hpp"
 
 namespace warp264::encoder {
@@ -13,58 +14,90 @@ struct alignas(8) RowTicket {
     uint16_t limit;
 };
 
-// For one lane. Whoever takes the ticket sees what the warp has written.
-WARP_FN void enqueue(const Board& board, Step step, bool is_urgent, RowTicket ticket) {
-    const int queue = 2 * int(step) + int(!is_urgent);
-    QueueCounts& counts = board.counts->queues[queue];
-    const uint32_t place = warp::fetch_add(counts.tail, 1U) & (board.queue_size - 1);
-    warp::fetch_add(counts.ready, 1);
-    while (!warp::hand_over(board.queued[queue * board.queue_size + place], std::bit_cast<uint64_t>(ticket)))
-        warp::relax();
+// A ticket on its way to a queue. Without a limit, it is none.
+struct Queued {
+    RowTicket ticket;
+    int queue;
+};
+
+constexpr int queue_of(Step step, bool is_urgent) { return 2 * int(step) + int(!is_urgent); }
+
+// Whoever takes a ticket sees what was published before.
+WARP_FN void enqueue(const Board& board, const warp::Lanes<Queued>& rows) {
+    warp::Lanes<uint32_t> places;
+    warp::each([&](warp::Lane lane) {
+        places[lane] = 0;
+        if (rows[lane].ticket.limit == 0) return;
+        QueueCounts& counts = board.counts->queues[rows[lane].queue];
+        places[lane] = warp::fetch_add(counts.tail, 1U) & (board.queue_size - 1);
+        warp::fetch_add(counts.ready, 1);
+    });
+    warp::insist([&](warp::Lane lane) {
+        const auto [ticket, queue] = rows[lane];
+        return ticket.limit == 0 || warp::claim(board.queued[queue * board.queue_size + places[lane]], uint64_t{0},
+                                                std::bit_cast<uint64_t>(ticket));
+    });
 }
+
+struct Assignment {
+    RowTicket ticket;
+    warp::DevicePointer<const MacroblockState> parked;
+    int most_filtered;
+    bool is_urgent;
+};
 
 struct Batch {
     Step step;
     int count;
     int idle_rounds;  // in a row, with this one
     int finished_warps;
+    int used_slots;  // as in BoardCounts
+    int used_row_groups;
     uint32_t finished_frames;
     bool is_lone;
-    bool is_last;
+    bool is_last;  // Then it is empty.
     warp::Convoy convoy;
-    RowTicket tickets[warp::width];
+    Assignment rows[warp::width];
 };
+
+WARP_FN bool is_urgent(const FrameLinks& links, uint32_t finished_frames, const TeamPolicy& policy) {
+    const int later_frames =
+        int((links.id.serial() - finished_frames) << (32 - FrameId::serial_bits)) >> (32 - FrameId::serial_bits);
+    return links.is_anchor != 0 || later_frames < policy.oldest_frames;
+}
 
 class BatchTaker {
 public:
     WARP_FN BatchTaker(const Board& board, const TeamPolicy& policy) : board_(board), policy_(policy) {}
 
     // `chance` is any number that looks random.
-    WARP_FN void take(const Batch& previous, uint32_t launch_number, uint32_t chance, Batch& batch) const {
-        const BoardCounts& counts = *board_.counts;
-        // One trip to memory brings all that the choice needs.
+    WARP_FN void take(const Batch& previous, int workers, uint32_t launch_number, uint32_t chance, Batch& batch) const {
+        // One trip to memory brings all that the choice needs: each queue's count, and these words.
+        const auto lane_of = [](size_t offset) { return queue_count + int(offset / 128 * 5 + offset % 128 / 4); };
+        static_assert(offsetof(BoardCounts, finished_frames) == 128 && offsetof(BoardCounts, used_row_groups) == 16);
         const auto words = warp::map([&](warp::Lane lane) {
-            const auto* ready =
-                reinterpret_cast<const uint32_t*>(&counts.queues[std::min<int>(lane, queue_count - 1)].ready);
-            return warp::poll(*(lane < 28    ? ready
-                                : lane == 28 ? &counts.closed_launch
-                                : lane == 29 ? &counts.finished_frames
-                                : lane == 30 ? &counts.admitted_rows
-                                             : &counts.finished_rows));
+            const int other = std::min(lane - queue_count, 6);
+            return warp::poll(lane < queue_count ? warp::as<uint32_t>(&board_.counts->queues[lane].ready)
+                                                 : (&warp::as<uint32_t>(board_.counts))[other + other / 5 * 27]);
         });
-        const bool is_last = warp::broadcast(words, 28) == launch_number;
-        const uint32_t finished_frames = warp::broadcast(words, 29);
-        const bool is_lone = int(warp::broadcast(words, 30) - warp::broadcast(words, 31)) <= policy_.lone_rows;
-        const int most = is_lone ? 1 : warp::team_size();
+        const auto word = [&](size_t offset) { return warp::broadcast(words, lane_of(offset)); };
+        const bool is_last = word(offsetof(BoardCounts, closed_launch)) == launch_number;
+        const uint32_t finished_frames = word(offsetof(BoardCounts, finished_frames));
+        const auto used_slots = int(word(offsetof(BoardCounts, used_slots)));
+        const auto used_row_groups = int(word(offsetof(BoardCounts, used_row_groups)));
+        const bool is_lone = int(word(offsetof(BoardCounts, admitted_rows)) - word(offsetof(BoardCounts, finished_rows))) <= policy_.lone_rows;
+        const int most = is_last ? 0 : is_lone ? 1 : workers;
         const auto ready = warp::map(
             [&](warp::Lane lane) { return lane < queue_count ? std::min(std::max(int(words[lane]), 0), most) : 0; });
         const int step = choose_step(ready, previous.step, most, chance);
         const int urgent = warp::broadcast(ready, 2 * step);
         const int wanted = std::min(urgent + warp::broadcast(ready, 2 * step + 1), most);
-        const int count = wanted == 0 ? 0 : claim(batch, step, urgent, wanted - urgent);
+        const int count = wanted == 0 ? 0 : claim(batch, step, urgent, wanted - urgent, finished_frames);
         warp::once([&] {
             batch.count = count;
             batch.finished_frames = finished_frames;
+            batch.used_slots = used_slots;
+            batch.used_row_groups = used_row_groups;
             batch.is_lone = is_lone;
             batch.is_last = is_last;
             batch.step = count > 0 ? Step(step) : previous.step;
@@ -92,7 +125,7 @@ private:
     }
 
     // Other teams may have been quicker, so it returns how many it got.
-    WARP_FN int claim(Batch& batch, int step, int urgent, int others) const {
+    WARP_FN int claim(Batch& batch, int step, int urgent, int others, uint32_t finished_frames) const {
         warp::Lanes<int> counts;
         warp::Lanes<uint32_t> firsts;
         warp::each([&](warp::Lane lane) {
@@ -108,13 +141,19 @@ private:
         const int split = warp::broadcast(counts, 0);
         const int count = split + warp::broadcast(counts, 1);
         const auto first = warp::shuffle(firsts, [&](warp::Lane lane) { return int(lane >= split); });
+        warp::Lanes<uint64_t> words;
+        warp::insist([&](warp::Lane lane) {
+            if (lane >= count) return true;
+            const uint32_t place = (first[lane] + (lane < split ? lane : lane - split)) & (board_.queue_size - 1);
+            words[lane] = warp::take_over(board_.queued[(2 * step + int(lane >= split)) * board_.queue_size + place]);
+            return words[lane] != 0;
+        });
         warp::each([&](warp::Lane lane) {
             if (lane >= count) return;
-            const uint32_t place = (first[lane] + (lane < split ? lane : lane - split)) & (board_.queue_size - 1);
-            uint64_t& entry = board_.queued[(2 * step + int(lane >= split)) * board_.queue_size + place];
-            uint64_t word = 0;
-            while ((word = warp::take_over(entry)) == 0) warp::relax();
-            batch.tickets[lane] = std::bit_cast<RowTicket>(word);
+            const auto ticket = std::bit_cast<RowTicket>(words[lane]);
+            const auto& [links, job] = board_.slots[ticket.slot].posting;
+            batch.rows[lane] = {ticket, &job.parked[ticket.place / 2], links.filtered_at_once,
+                                is_urgent(links, finished_frames, policy_)};
         });
         return count;
     }

@@ -29,7 +29,7 @@ TaskBuilder::TaskBuilder(compute::Device& device, compute::Arena& arena, const h
       effort_(effort),
       with_reconstruction_(with_reconstruction),
       reference_pool_([this] {
-          auto* samples = arena_.take<uint8_t>(h264::ReferencePicture::bytes(grid_));
+          auto* samples = arena_.take<warp::Row>(h264::ReferencePicture::words(grid_));
           return ReferenceBuffers{h264::ReferencePicture::in(samples, grid_), arena_.take<uint8_t>(grid_.count())};
       }),
       coding_pool_([this] {
