@@ -18,6 +18,21 @@ WARP_FN int exp2(int exponent_q8) {
     return int(((mantissa << (exponent_q8 >> 8)) + 32768) >> 16);
 }
 
+// Divides numbers from 0 to INT32_MAX exactly, in a tenth of the instructions that a GPU's division takes.
+class Divisor {
+public:
+    constexpr explicit Divisor(int divisor)
+        : shift_(31 + std::bit_width(uint32_t(divisor - 1))), factor_(((uint64_t{1} << shift_) - 1) / divisor + 1) {}
+
+    friend constexpr int operator/(int number, Divisor by) {
+        return int(uint64_t{uint32_t(number)} * by.factor_ >> by.shift_);
+    }
+
+private:
+    uint32_t shift_;
+    uint32_t factor_;
+};
+
 // Within 1% before it is rounded.
 WARP_FN int square_root(uint32_t value) { return value == 0 ? 0 : exp2(log2_q8(value) / 2); }
 

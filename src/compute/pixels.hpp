@@ -137,26 +137,47 @@ WARP_FN int ssd(Row a, Row b) {
     return __dp4a(left, left, __dp4a(right, right, 0U));
 }
 
-// The absolute 4x4 Hadamard coefficients of a - b. Only the sum over each four lanes, an 8x4 area, is defined.
-// The 2-D transform is one 16x16 matrix H, so a tensor core gives [a | b] * [H; -H] exactly.
-WARP_FN Lanes<int> satd_shares(const Block& a, const Block& b) {
-    constexpr uint32_t negate = 0xfefefefe;
-    const int lane = this_lane();
-    const uint32_t signs =
-        0x01010101 ^ (lane & 4 ? 0xfe00fe00 : 0) ^ (lane & 8 ? 0xfefe0000 : 0) ^ ((lane & 17) == 17 ? negate : 0);
-    int total = 0;
-    WARP_UNROLLED
-    for (int half = 0; half < 2; ++half) {
-        const uint32_t h = half != 0 && (lane & 2) != 0 ? signs ^ negate : signs;
-        int c[4];
-        asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {0,0,0,0};"
-                     : "=r"(c[0]), "=r"(c[1]), "=r"(c[2]), "=r"(c[3])
-                     : "r"(uint32_t(a.value)), "r"(uint32_t(a.value >> 32)), "r"(uint32_t(b.value)),
-                       "r"(uint32_t(b.value >> 32)), "r"(h), "r"(h ^ negate));
-        for (const int coefficient : c) total = __sad(coefficient, 0, total);
+// Measures blocks against one. The 2-D Hadamard transform of a 4x4 block is a 16x16 matrix, which a tensor core applies
+// exactly, adding the negated coefficients of the target.
+class SatdTarget {
+public:
+    WARP_FN explicit SatdTarget(const Block& target) {
+        const int lane = this_lane();
+        signs_[0] =
+            0x01010101 ^ (lane & 4 ? 0xfe00fe00 : 0) ^ (lane & 8 ? 0xfefe0000 : 0) ^ ((lane & 17) == 17 ? negate : 0);
+        signs_[1] = (lane & 2) != 0 ? signs_[0] ^ negate : signs_[0];
+        WARP_UNROLLED
+        for (int half = 0; half < 2; ++half) negated_[half] = transform(target, signs_[half] ^ negate, {});
     }
-    return {total};
-}
+
+    // The absolute coefficients of the difference. Only the sum over each four lanes, an 8x4 area, is defined.
+    [[nodiscard]] WARP_FN Lanes<int> shares(const Block& block) const {
+        int total = 0;
+        WARP_UNROLLED
+        for (int half = 0; half < 2; ++half) {
+            const int4 c = transform(block, signs_[half], negated_[half]);
+            total = __sad(c.w, 0, __sad(c.z, 0, __sad(c.y, 0, __sad(c.x, 0, total))));
+        }
+        return {total};
+    }
+
+private:
+    static constexpr uint32_t negate = 0xfefefefe;
+
+    WARP_FN static int4 transform(const Block& block, uint32_t signs, int4 added) {
+        int4 c;
+        asm volatile("mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%7,%8,%9,%10};"
+                     : "=r"(c.x), "=r"(c.y), "=r"(c.z), "=r"(c.w)
+                     : "r"(uint32_t(block.value)), "r"(uint32_t(block.value >> 32)), "r"(signs), "r"(added.x),
+                       "r"(added.y), "r"(added.z), "r"(added.w));
+        return c;
+    }
+
+    uint32_t signs_[2];
+    int4 negated_[2];
+};
+
+WARP_FN Lanes<int> satd_shares(const Block& a, const Block& b) { return SatdTarget(a).shares(b); }
 
 #else
 
@@ -238,10 +259,21 @@ WARP_FN Lanes<int> satd_shares(const Block& a, const Block& b) {
     return shares;
 }
 
+class SatdTarget {
+public:
+    explicit SatdTarget(const Block& target) : target_(target) {}
+
+    [[nodiscard]] WARP_FN Lanes<int> shares(const Block& block) const { return satd_shares(target_, block); }
+
+private:
+    Block target_;
+};
+
 #endif
 
 // SATD is not normalised: a flat difference of one costs 16 in each 4x4 block.
 WARP_FN int satd(const Block& a, const Block& b) { return sum(satd_shares(a, b)); }
+WARP_FN Lanes<int> quadrant_satd(const SatdTarget& a, const Block& b) { return group_sum<8>(a.shares(b)); }
 WARP_FN Lanes<int> quadrant_satd(const Block& a, const Block& b) { return group_sum<8>(satd_shares(a, b)); }
 
 // Each aligned group of `lanes` rows, filled with its mean.

@@ -40,10 +40,6 @@ struct Strip {
     }
 };
 
-WARP_FN warp::Row row_across_edge(const uint8_t* samples, int width, int height, int x, int y) {
-    return Strip(samples, width, height, x).row(y);
-}
-
 // Samples of one component, with warp::load_slack bytes after them. The edges repeat without end.
 struct Plane {
     uint8_t* samples;
@@ -61,10 +57,18 @@ struct Plane {
         return x >= 0 && y >= 0 && x + columns <= width && y + rows <= height;
     }
 
-    [[nodiscard]] WARP_FN Strip strip(int x) const { return {samples, width, height, x}; }
+    [[nodiscard]] WARP_FN Strip strip(int x) const { return {at(0, 0), width, height, x}; }
+
+    // Gives `use` a function that reads eight samples from any (x, y) for which they lie in the area named. One test for
+    // the edges then serves all its loads, which are under way together.
+    template <class Use>
+    [[nodiscard]] WARP_FN auto with_rows(int left, int top, int columns, int rows, Use use) const {
+        if (holds(left, top, columns, rows)) return use([&](int x, int y) { return warp::load_unaligned(at(x, y)); });
+        return use([&](int x, int y) { return strip(x).row(y); });
+    }
 
     [[nodiscard]] WARP_FN warp::Row row(int x, int y) const {
-        return holds(x, y, 8, 1) ? warp::load_unaligned(at(x, y)) : row_across_edge(samples, width, height, x, y);
+        return with_rows(x, y, 8, 1, [&](auto row_at) { return row_at(x, y); });
     }
 };
 

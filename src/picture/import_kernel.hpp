@@ -11,10 +11,6 @@ struct ImportKernel {
     int height;
     Picture to;
 
-    struct Scratch {
-        alignas(8) uint8_t luma[16 * 16 + 8 * 8 + 4 * 4 + 2 * 2];  // each level's samples, row by row
-    };
-
     // The memory is not ours, so nothing outside the picture is read.
     [[nodiscard]] WARP_FN warp::Row read(int plane, int first, int stride, int x, int y) const {
         const int shrink = plane == 0 ? 0 : 1;
@@ -29,7 +25,24 @@ struct ImportKernel {
         return warp::make_row([&](int i) { return line[stride * std::min(x + i, last) + first]; });
     }
 
-    WARP_FN void operator()(int index, Scratch& scratch) const {
+    // Each lane's samples of the level before, with those of the row that pairs with them, make half as many.
+    template <int level, class Word>
+    WARP_FN warp::Block store_halved(const warp::Block& larger, int mb_x, int mb_y) const {
+        constexpr warp::Row even = 0x00ff00ff00ff00ff >> (64 - 16 * sizeof(Word));
+        const auto across = warp::map([&](warp::Lane lane) { return (larger[lane] & even) + (larger[lane] >> 8 & even); });
+        const auto other = warp::shuffle(across, [](warp::Lane lane) { return lane ^ 1 << (level - 1); });
+        const warp::Block smaller = warp::map([&](warp::Lane lane) -> warp::Row {
+            return Word(warp::rearrange((across[lane] + other[lane] + 0x0002000200020002) >> 2, 0x6420));
+        });
+        warp::each([&](warp::Lane lane) {
+            if (lane % (1 << level) != 0) return;
+            warp::as<Word>(to.luma[level].at((16 * mb_x + warp::block_x(lane)) >> level,
+                                             (16 * mb_y + warp::block_y(lane)) >> level)) = Word(smaller[lane]);
+        });
+        return smaller;
+    }
+
+    WARP_FN void operator()(int index) const {
         const int columns = to.luma[0].width / 16;
         const int mb_x = index % columns;
         const int mb_y = index / columns;
@@ -43,21 +56,8 @@ struct ImportKernel {
             return interleaved ? read(1, lane / 8, 2, 8 * mb_x, y) : read(1 + lane / 8, 0, 1, 8 * mb_x, y);
         });
         store_macroblock(to.luma[0], to.chroma, mb_x, mb_y, luma, chroma);
-        warp::each([&](warp::Lane lane) {
-            warp::as<warp::Row>(&scratch.luma[16 * warp::block_y(lane) + warp::block_x(lane)]) = luma[lane];
-        });
-        uint8_t* larger = scratch.luma;
-        WARP_UNROLLED
-        for (int level = 1; level < pyramid_levels; ++level) {
-            const int size = 16 >> level;
-            uint8_t* smaller = larger + 4 * size * size;
-            warp::for_each(size * size, [&](int i) {
-                const uint8_t* four = larger + i / size * 4 * size + i % size * 2;
-                smaller[i] = uint8_t((four[0] + four[1] + four[2 * size] + four[2 * size + 1] + 2) >> 2);
-                *to.luma[level].at(size * mb_x + i % size, size * mb_y + i / size) = smaller[i];
-            });
-            larger = smaller;
-        }
+        const auto halves = store_halved<1, uint32_t>(luma, mb_x, mb_y);
+        store_halved<3, uint8_t>(store_halved<2, uint16_t>(halves, mb_x, mb_y), mb_x, mb_y);
     }
 };
 

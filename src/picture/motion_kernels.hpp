@@ -26,7 +26,7 @@ struct MotionJob {
     Picture current;
     Picture reference;
     int distance;  // in frames, which sets how far to look
-    Match* matches[pyramid_levels];
+    warp::DevicePointer<Match> matches[pyramid_levels];
 };
 
 WARP_FN int length_of(Mv mv) { return std::abs(mv.x) + std::abs(mv.y); }
@@ -91,15 +91,15 @@ struct ScanMotionKernel {
     static constexpr int level = pyramid_levels - 1;
 
     const MotionJob* jobs;
-    h264::Grid blocks;
+    BlockNumbering numbering;
 
     WARP_FN void operator()(int index) const {
-        const MotionJob& job = jobs[index / blocks.count()];
-        const int block = index % blocks.count();
+        const BlockNumbering::Place place = numbering.place_of(index);
+        const MotionJob& job = jobs[place.job];
         const int strips = job.distance < 2 ? 1 : job.distance < 4 ? 2 : job.distance < 8 ? 3 : 4;
         const int half_height = CoarseBlock::column_height * (1 + strips / 2);
         const auto best = warp::map([&](warp::Lane lane) {
-            const CoarseBlock own(job, level, block % blocks.columns, block / blocks.columns);
+            const CoarseBlock own(job, level, place.x, place.y);
             Match match = no_match;
             WARP_ROLLED
             for (int dy = lane / 16 * CoarseBlock::column_height - half_height; dy < half_height;
@@ -112,7 +112,7 @@ struct ScanMotionKernel {
         });
         const int winner = warp::lane_of_min(warp::map([&](warp::Lane lane) { return best[lane].cost; }));
         warp::each([&](warp::Lane lane) {
-            if (lane == winner) job.matches[level][block] = best[lane];
+            if (lane == winner) job.matches[level][place.block] = best[lane];
         });
     }
 };
@@ -194,16 +194,18 @@ WARP_FN warp::Row between(warp::Row a, warp::Row b, int quarters) {
 WARP_FN warp::Row moved_row(const h264::Plane& plane, int x, int y, Mv mv) {
     const int left = x + (mv.x >> 2);
     const int top = y + (mv.y >> 2);
-    const bool inside = plane.holds(left, top, 9, 2);
-    const auto across = [&](int line) {
-        const auto edge = [&](int column) {
-            return h264::row_across_edge(plane.samples, plane.width, plane.height, column, line);
-        };
-        const auto [first, second] =
-            inside ? warp::load_nine(plane.at(left, line)) : warp::RowPair{edge(left), edge(left + 1)};
-        return between(first, second, mv.x & 3);
-    };
-    return between(across(top), across(top + 1), mv.y & 3);
+    warp::RowPair rows[2];
+    if (plane.holds(left, top, 9, 2)) {
+        rows[0] = warp::load_nine(plane.at(left, top));
+        rows[1] = warp::load_nine(plane.at(left, top + 1));
+    } else {
+        const h264::Strip first = plane.strip(left);
+        const h264::Strip second = plane.strip(left + 1);
+        rows[0] = {first.row(top), second.row(top)};
+        rows[1] = {first.row(top + 1), second.row(top + 1)};
+    }
+    const auto across = [&](warp::RowPair pair) { return between(pair.first, pair.second, mv.x & 3); };
+    return between(across(rows[0]), across(rows[1]), mv.y & 3);
 }
 
 WARP_FN warp::Block moved_block(const h264::Plane& plane, int mb_x, int mb_y, Mv mv) {
@@ -218,36 +220,24 @@ constexpr Mv diamond(int direction, int step) {
     return direction < 2 ? make_mv(move, 0) : make_mv(0, move);
 }
 
-// The 16x16 block at (x, y), moved by one sample each way of `diamond`. Only its rim has to be loaded.
-WARP_FN std::array<warp::Block, 4> blocks_around(const h264::Plane& plane, int x, int y, const warp::Block& block) {
-    const auto beside = warp::map([&](warp::Lane lane) -> warp::Row {
-        return *plane.at(std::min(std::max(x + (warp::block_x(lane) == 0 ? -1 : 16), 0), plane.width - 1),
-                         std::min(std::max(y + warp::block_y(lane), 0), plane.height - 1));
+// The 16x16 block at (x, y), moved by one sample each way of `diamond`.
+WARP_FN std::array<warp::Block, 4> blocks_around(const h264::Plane& plane, int x, int y) {
+    return plane.with_rows(x - 1, y - 1, 18, 18, [&](auto row_at) {
+        std::array<warp::Block, 4> blocks;
+        WARP_UNROLLED
+        for (int direction = 0; direction < 4; ++direction)
+            blocks[direction] = warp::map([&](warp::Lane lane) {
+                const Mv step = diamond(direction, 1);
+                return row_at(x + step.x + warp::block_x(lane), y + step.y + warp::block_y(lane));
+            });
+        return blocks;
     });
-    const auto rim = warp::map([&](warp::Lane lane) -> warp::Row {
-        const bool is_needed = warp::avoids_branches || warp::block_y(lane) % 15 == 0;
-        return is_needed ? plane.strip(x + warp::block_x(lane)).row(y + (lane < 16 ? -1 : 16)) : 0;
-    });
-    const warp::Block other = warp::shuffle(block, [](warp::Lane lane) { return lane ^ 8; });
-    const auto row_moved = [&](int step, int edge) {
-        const warp::Block rows = warp::shuffle(block, [&](warp::Lane lane) {
-            return h264::luma_row_at(warp::block_x(lane), (warp::block_y(lane) + step) & 15);
-        });
-        return warp::map([&](warp::Lane lane) { return warp::block_y(lane) == edge ? rim[lane] : rows[lane]; });
-    };
-    return {warp::map([&](warp::Lane lane) {
-                return block[lane] << 8 | (warp::block_x(lane) == 0 ? beside[lane] : other[lane] >> 56);
-            }),
-            warp::map([&](warp::Lane lane) {
-                return block[lane] >> 8 | (warp::block_x(lane) == 0 ? other[lane] : beside[lane]) << 56;
-            }),
-            row_moved(-1, 0), row_moved(1, 15)};
 }
 
 // A warp for each macroblock at full size. It searches whole samples, and infers the fraction from the errors around.
 struct FineMotionKernel {
     const MotionJob* jobs;
-    h264::Grid grid;
+    BlockNumbering numbering;
 
     // Where the least of a parabola through three squared errors lies, in quarter samples.
     WARP_FN static int fit(int before, int middle, int after) {
@@ -260,10 +250,10 @@ struct FineMotionKernel {
     }
 
     WARP_FN void operator()(int index) const {
-        const MotionJob& job = jobs[index / grid.count()];
-        const int block = index % grid.count();
-        const int x = block % grid.columns;
-        const int y = block / grid.columns;
+        const BlockNumbering::Place place = numbering.place_of(index);
+        const MotionJob& job = jobs[place.job];
+        const int x = place.x;
+        const int y = place.y;
         const h264::Plane reference = job.reference.luma[0];
         const warp::Block source = load_luma(job.current.luma[0], x, y);
         const auto shifted = [&](Mv whole) {
@@ -276,7 +266,7 @@ struct FineMotionKernel {
         // Its own vector, its neighbours' and zero.
         const auto near = warp::map([&](warp::Lane lane) {
             const Mv step = lane >= 1 && lane <= 4 ? diamond(lane - 1, 1) : Mv{};
-            const Mv mv = lane < 5 ? nearest_vector(job.matches[1], grid, x + step.x, y + step.y) : Mv{};
+            const Mv mv = lane < 5 ? nearest_vector(job.matches[1], numbering.grid(), x + step.x, y + step.y) : Mv{};
             return make_mv((mv.x + 2) >> 2, (mv.y + 2) >> 2);
         });
         Mv centre{};
@@ -296,27 +286,28 @@ struct FineMotionKernel {
         int around[4];
         WARP_ROLLED
         for (int moves = 0;; ++moves) {
-            const auto blocks = blocks_around(reference, 16 * x + centre.x, 16 * y + centre.y, best);
+            const auto blocks = blocks_around(reference, 16 * x + centre.x, 16 * y + centre.y);
             int winner = least * 4;
             WARP_UNROLLED
             for (int direction = 0; direction < 4; ++direction) {
                 around[direction] = error(blocks[direction]);
                 winner = std::min(winner, around[direction] * 4 + direction);
             }
-            if (winner / 4 >= least || moves == 2) break;
-            least = winner / 4;
-            centre = centre + diamond(winner % 4, 1);
+            if (winner >> 2 >= least || moves == 2) break;
+            least = winner >> 2;
+            centre = centre + diamond(winner & 3, 1);
             WARP_UNROLLED
             for (int direction = 0; direction < 4; ++direction)
-                if (direction == winner % 4) best = blocks[direction];
+                if (direction == (winner & 3)) best = blocks[direction];
         }
-        Match match{make_mv(4 * centre.x, 4 * centre.y), warp::satd(source, best)};
+        const warp::SatdTarget target(source);
+        Match match{make_mv(4 * centre.x, 4 * centre.y), warp::sum(target.shares(best))};
         const Mv fraction = make_mv(fit(around[0], least, around[1]), fit(around[2], least, around[3]));
         if (fraction != Mv{}) {
-            const int cost = warp::satd(source, moved_block(reference, x, y, match.mv + fraction));
+            const int cost = warp::sum(target.shares(moved_block(reference, x, y, match.mv + fraction)));
             if (cost < match.cost) match = {match.mv + fraction, cost};
         }
-        warp::once([&] { job.matches[0][block] = match; });
+        warp::once([&] { job.matches[0][place.block] = match; });
     }
 };
 

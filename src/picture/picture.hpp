@@ -1,4 +1,5 @@
 #pragma once
+#include "compute/fixed_point.hpp"
 #include "h264/plane.hpp"
 
 namespace warp264::picture {
@@ -21,6 +22,30 @@ struct Picture {
         }
         return picture;
     }
+};
+
+// For kernels that give a warp to each block of several jobs.
+class BlockNumbering {
+public:
+    struct Place {
+        int job, block, x, y;
+    };
+
+    constexpr BlockNumbering(h264::Grid grid)  // NOLINT(google-explicit-constructor)
+        : grid_(grid), blocks_(grid.count()), columns_(grid.columns) {}
+
+    [[nodiscard]] constexpr h264::Grid grid() const { return grid_; }
+    [[nodiscard]] constexpr Place place_of(int index) const {
+        const int job = index / blocks_;
+        const int block = index - job * grid_.count();
+        const int y = block / columns_;
+        return {job, block, block - y * grid_.columns, y};
+    }
+
+private:
+    h264::Grid grid_;
+    warp::Divisor blocks_;
+    warp::Divisor columns_;
 };
 
 // The luma of a macroblock.

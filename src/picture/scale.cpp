@@ -9,7 +9,7 @@
 namespace warp264::picture {
 namespace {
 
-constexpr int lobes = 3;
+constexpr int lobes = lanczos_lobes;
 
 double lanczos(double distance) {
     const double angle = std::numbers::pi * std::abs(distance);

@@ -4,12 +4,27 @@
 
 namespace warp264::picture {
 
+inline constexpr int lanczos_lobes = 3;
+
 // For each place along one side of a plane, the run of source samples that make it. No run leaves the plane.
 struct ScaleTaps {
     const int* first;
     const int16_t* weights_q14;  // by tap, then by place
     int places;
     int count;
+
+    // Calls add(tap, weight). Every enlargement has the same count, for which all loads can be under way at once.
+    template <class Add>
+    WARP_FN void each_at(int place, Add add) const {
+        constexpr int when_enlarging = 2 * lanczos_lobes;
+        const auto take = [&](int tap) { add(tap, weights_q14[tap * places + place]); };
+        if (count == when_enlarging) {
+            WARP_UNROLLED
+            for (int tap = 0; tap < when_enlarging; ++tap) take(tap);
+        } else {
+            for (int tap = 0; tap < count; ++tap) take(tap);
+        }
+    }
 };
 
 // The picture between the two passes.
@@ -35,12 +50,11 @@ struct ScaleColumnsKernel {
         tile.each(to.shape, [&](int x, int y) {
             const uint8_t* column = from.row(tile.plane, taps.first[y]) + x;
             int sums[8] = {};
-            for (int tap = 0; tap < taps.count; ++tap) {
+            taps.each_at(y, [&](int tap, int weight) {
                 const warp::Row row = warp::as<warp::Row>(column + tap * from.pitch(tile.plane));
-                const int weight = taps.weights_q14[tap * taps.places + y];
                 WARP_UNROLLED
                 for (int i = 0; i < 8; ++i) sums[i] += weight * warp::pixel(row, i);
-            }
+            });
             Eight result;
             WARP_UNROLLED
             for (int i = 0; i < 8; ++i) result.samples[i] = int16_t((sums[i] + 128) >> 8);
@@ -64,11 +78,10 @@ struct ScaleRowsKernel {
             const int x = tile.left + lane;
             const int16_t* run = from.row(tile.plane, tile.top) + taps.first[x];
             int sums[BlockRun::height] = {};
-            for (int tap = 0; tap < taps.count; ++tap) {
-                const int weight = taps.weights_q14[tap * taps.places + x];
+            taps.each_at(x, [&](int tap, int weight) {
                 WARP_UNROLLED
                 for (int i = 0; i < BlockRun::height; ++i) sums[i] += weight * run[i * pitch + tap];
-            }
+            });
             WARP_UNROLLED
             for (int i = 0; i < BlockRun::height; ++i)
                 if (tile.top + i < plane.height)

@@ -55,7 +55,7 @@ struct CanvasPlane {
 
     [[nodiscard]] WARP_FN warp::Row row(int x, int y) const {
         return x >= 0 && x + 8 <= width ? warp::load_unaligned(line(y) + x)
-                                        : h264::row_across_edge(line(y), width, 1, x, 0);
+                                        : h264::Strip(line(y), width, 1, x).row(0);
     }
 };
 

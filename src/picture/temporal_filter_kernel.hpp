@@ -23,7 +23,7 @@ struct TemporalFilterKernel {
     };
 
     const Job* jobs;
-    h264::Grid grid;
+    BlockNumbering numbering;
     int tolerance_q4;  // the mean squared difference at which a neighbour counts a quarter
     bool keeps_grain;  // in smooth areas, where it shows, and hides banding
 
@@ -40,11 +40,18 @@ struct TemporalFilterKernel {
         const auto tap = [](uint32_t packed, int i) { return int(int8_t(packed >> 8 * i)); };
         const uint32_t across = taps(mv.x & 3);
         const uint32_t down = taps(mv.y & 3);
+        const int first = x + (mv.x >> 2) - 1;
+        const int top = y + (mv.y >> 2) - 1;
+        const auto rows = plane.with_rows(first, top, 11, 4, [&](auto row_at) {
+            std::array<warp::RowPair, 4> loaded;
+            WARP_UNROLLED
+            for (int line = 0; line < 4; ++line) loaded[line] = {row_at(first, top + line), row_at(first + 3, top + line)};
+            return loaded;
+        });
         int columns[11] = {};
         WARP_UNROLLED
         for (int line = 0; line < 4; ++line) {
-            const warp::Row left = plane.row(x + (mv.x >> 2) - 1, y + (mv.y >> 2) + line - 1);
-            const warp::Row right = plane.row(x + (mv.x >> 2) + 2, y + (mv.y >> 2) + line - 1);
+            const auto [left, right] = rows[line];
             WARP_UNROLLED
             for (int i = 0; i < 11; ++i)
                 columns[i] += tap(down, line) * (i < 8 ? warp::pixel(left, i) : warp::pixel(right, i - 3));
@@ -102,10 +109,11 @@ struct TemporalFilterKernel {
     }
 
     WARP_FN void operator()(int index) const {
-        const Job& job = jobs[index / grid.count()];
-        const int block = index % grid.count();
-        const int x = block % grid.columns;
-        const int y = block / grid.columns;
+        const BlockNumbering::Place place = numbering.place_of(index);
+        const Job& job = jobs[place.job];
+        const int block = place.block;
+        const int x = place.x;
+        const int y = place.y;
         const warp::Block luma =
             blend(job, block, load_luma(job.from.luma[0], x, y), [&](const Neighbour& from, Mv mv, int lane) {
                 return sharply_moved_row(from.luma, 16 * x + warp::block_x(lane), 16 * y + warp::block_y(lane), mv);

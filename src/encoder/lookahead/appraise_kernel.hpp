@@ -18,7 +18,7 @@ struct AppraiseKernel {
     };
 
     const Job* jobs;
-    h264::Grid grid;
+    picture::BlockNumbering numbering;
     int adaptive_qp_q8;
 
     // Each quadrant from its neighbours in the source: flat, downwards or across.
@@ -34,9 +34,10 @@ struct AppraiseKernel {
         const warp::Block across = warp::map([&](warp::Lane lane) { return warp::repeat(left[lane]); });
         const warp::Block flat = warp::map(
             [&](warp::Lane lane) { return warp::repeat((left_sums[lane] + h264::sum_of(down[lane]) + 8) >> 4); });
-        const auto a = warp::quadrant_satd(source, down);
-        const auto b = warp::quadrant_satd(source, across);
-        const auto c = warp::quadrant_satd(source, flat);
+        const warp::SatdTarget target(source);
+        const auto a = warp::quadrant_satd(target, down);
+        const auto b = warp::quadrant_satd(target, across);
+        const auto c = warp::quadrant_satd(target, flat);
         return warp::sum(warp::map([&](warp::Lane lane) { return std::min(a[lane], std::min(b[lane], c[lane])); })) / 8;
     }
 
@@ -63,10 +64,11 @@ struct AppraiseKernel {
     }
 
     WARP_FN void operator()(int warp_index) const {
-        const Job& job = jobs[warp_index / grid.count()];
-        const int index = warp_index % grid.count();
-        const int mb_x = index % grid.columns;
-        const int mb_y = index / grid.columns;
+        const picture::BlockNumbering::Place place = numbering.place_of(warp_index);
+        const Job& job = jobs[place.job];
+        const int index = place.block;
+        const int mb_x = place.x;
+        const int mb_y = place.y;
         const warp::Block luma = picture::load_luma(job.luma, mb_x, mb_y);
         const warp::Block chroma = picture::load_chroma(job.chroma, mb_x, mb_y);
         const warp::Block chroma_means = warp::means<8>(chroma);

@@ -11,8 +11,8 @@ namespace warp264::encoder {
 using h264::Mv;
 using h264::Shape;
 
-WARP_FN int mv_bits(Mv difference) {
-    return 2 * (warp::bit_width(uint32_t(std::abs(difference.x))) + warp::bit_width(uint32_t(std::abs(difference.y)))) +
+WARP_FN int mv_bits(Mv mv, Mv predicted) {
+    return 2 * (warp::bit_width(uint32_t(std::abs(mv.x - predicted.x))) + warp::bit_width(uint32_t(std::abs(mv.y - predicted.y)))) +
            2;
 }
 
@@ -38,8 +38,8 @@ struct Patch {
 };
 
 // Neighbour 0 to 7 of the middle of a square, row by row.
-constexpr int ring_x(int neighbour) { return (neighbour + neighbour / 4) % 3 - 1; }
-constexpr int ring_y(int neighbour) { return (neighbour + neighbour / 4) / 3 - 1; }
+constexpr int ring_x(int neighbour) { return (0x21020210 >> 4 * neighbour & 3) - 1; }
+constexpr int ring_y(int neighbour) { return (0x22211000 >> 4 * neighbour & 3) - 1; }
 
 WARP_FN warp::Row quarter_neighbour(const Patch& patch, int x, int y) {
     const bool cross = x != 0 && y != 0 && patch.diagonals_cross;
@@ -52,10 +52,10 @@ public:
     WARP_FN ListSearch(Workspace& ws, int list, const warp::Block& target) : ws_(ws), list_(list), target_(target) {}
 
     WARP_FN void forget() {
-        best_ = warp::map([](warp::Lane) { return Found{Mv{}, no_cost, 0}; });
+        warp::each([&](warp::Lane lane) { best(lane) = {Mv{}, no_cost, 0}; });
     }
     WARP_FN void load() {
-        best_ = warp::map([&](warp::Lane lane) { return ws_.found[list_][lane / 8][lane % 4]; });
+        warp::each([&](warp::Lane lane) { best(lane) = ws_.found[list_][lane / 8][lane % 4]; });
     }
 
     // With `merge`, only where it beats what is stored.
@@ -63,13 +63,11 @@ public:
         warp::each([&](warp::Lane lane) {
             if (lane % 8 >= 4) return;
             Found& stored = ws_.found[list_][lane / 8][lane % 4];
-            if (!merge || best_[lane].cost < stored.cost) stored = best_[lane];
+            if (!merge || best(lane).cost < stored.cost) stored = best(lane);
         });
     }
 
-    [[nodiscard]] WARP_FN int whole_cost() const {
-        return warp::broadcast(warp::map([&](warp::Lane lane) { return best_[lane].cost; }), 0);
-    }
+    [[nodiscard]] WARP_FN int whole_cost() const { return best(0).cost; }
 
     // Lane 8 * quadrant + n offers that quadrant's part of candidate n, for the partitions of `shape`.
     // Those in the mask `offered` are tried.
@@ -98,8 +96,8 @@ public:
     // Walks downhill by half samples for up to `rounds` steps, then looks at the quarter samples around.
     WARP_FN void refine(Shape shape, int rounds) {
         const auto own = [&](warp::Lane lane) { return (lane & 24) | shape; };
-        const auto refs = warp::shuffle(warp::map([&](warp::Lane lane) { return best_[lane].ref(); }), own);
-        auto centres = warp::shuffle(warp::map([&](warp::Lane lane) { return best_[lane].mv; }), own);
+        const auto refs = warp::map([&](warp::Lane lane) { return best(own(lane)).ref(); });
+        auto centres = warp::map([&](warp::Lane lane) { return best(own(lane)).mv; });
         WARP_ROLLED
         for (int round = 0;; ++round) {
             centres = warp::map([&](warp::Lane lane) {
@@ -116,10 +114,10 @@ public:
                 const auto there = consider(
                     shape, ring_satds([&](warp::Lane lane, int x, int y) { return patches[lane].at[1 + y][1 + x]; }),
                     around, refs);
-                const auto moves = [&](warp::Lane lane) { return there[lane] / 8 < here[lane] / 8; };
+                const auto moves = [&](warp::Lane lane) { return there[lane] >> 3 < here[lane] >> 3; };
                 if ((warp::ballot(moves) & 0x01010101U << shape) != 0) {
                     const auto winners =
-                        warp::shuffle(around, [&](warp::Lane lane) { return (lane & 24) + there[lane] % 8; });
+                        warp::shuffle(around, [&](warp::Lane lane) { return (lane & 24) + (there[lane] & 7); });
                     centres = warp::shuffle(
                         warp::map([&](warp::Lane lane) { return moves(lane) ? winners[lane] : centres[lane]; }), own);
                     continue;
@@ -134,6 +132,8 @@ public:
 
 private:
     static constexpr int untried = 1 << 20;
+
+    [[nodiscard]] WARP_FN Found& best(int lane) const { return ws_.found_by_lane[lane]; }
 
     [[nodiscard]] WARP_FN h264::LumaPlanes plane(int ref) const { return ws_.frame.references.pictures[list_][ref].luma; }
 
@@ -172,8 +172,7 @@ private:
         warp::Lanes<int> shares[8];
         WARP_UNROLLED
         for (int n = 0; n < 8; ++n)
-            shares[n] = warp::satd_shares(
-                target_, warp::map([&](warp::Lane lane) { return row_at(lane, ring_x(n), ring_y(n)); }));
+            shares[n] = target_.shares(warp::map([&](warp::Lane lane) { return row_at(lane, ring_x(n), ring_y(n)); }));
         return warp::combine_each(shares, [](int a, int b) { return a + b; });
     }
 
@@ -182,7 +181,7 @@ private:
     WARP_FN warp::Lanes<int> consider(Shape shape, const warp::Lanes<int>& satds, const warp::Lanes<Mv>& vectors,
                                       const warp::Lanes<int>& refs) {
         const auto rates = warp::map([&](warp::Lane lane) {
-            return ws_.rates.satd_of(mv_bits(vectors[lane] - ws_.inter.predicted[list_][refs[lane]]) + 2 * refs[lane]);
+            return ws_.rates.satd_of(mv_bits(vectors[lane], ws_.inter.predicted[list_][refs[lane]]) + 2 * refs[lane]);
         });
         const auto plus = [](const warp::Lanes<int>& lanes, int partner) {
             const auto other = warp::shuffle(lanes, [&](warp::Lane lane) { return lane ^ partner; });
@@ -199,18 +198,16 @@ private:
         const auto mv = warp::shuffle(vectors, winner);
         const auto rate_and_ref =
             warp::shuffle(warp::map([&](warp::Lane lane) { return 4 * rates[lane] + refs[lane]; }), winner);
-        best_ = warp::map([&](warp::Lane lane) {
+        warp::each([&](warp::Lane lane) {
             const int cost = least[lane] >> 3;
-            const bool gains = (int(lane) & shape) == shape && cost < best_[lane].cost;
-            return gains ? Found{mv[lane], cost, rate_and_ref[lane]} : best_[lane];
+            if ((int(lane) & shape) == shape && cost < best(lane).cost) best(lane) = {mv[lane], cost, rate_and_ref[lane]};
         });
         return least;
     }
 
     Workspace& ws_;
     int list_;
-    warp::Block target_;
-    warp::Lanes<Found> best_;
+    warp::SatdTarget target_;
 };
 
 // The predicted vector, the lookahead's, the neighbours', zero, and the lookahead's for what is still to be coded.

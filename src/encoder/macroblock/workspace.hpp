@@ -136,6 +136,7 @@ struct Workspace : MacroblockState {
     warp::Convoy* convoy;  // of the warps that take the same step
     alignas(16) ResidualScratch residual;
     union {
+        Found found_by_lane[warp::width];
         IntraScratch intra;
         h264::DeblockTile tile;
         h264::InterpolationScratch interpolation;

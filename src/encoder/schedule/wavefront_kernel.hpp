@@ -95,10 +95,19 @@ struct WavefrontKernel {
         BatchTaker(board, policy).take(batch, workers(), launch_number, chance, team.batches[(round + 1) % 2]);
     }
 
+    // Each role has a loop of its own, so that none has to keep another's values.
+    template <bool works, bool leads>
+    WARP_FN void run_rounds(int index, int place, Workspace& ws, Team& team) const {
+        for (uint32_t round = 0; !team.batches[round % 2].is_last; ++round) {
+            if (works && place < team.batches[round % 2].count) work(team, team.batches[round % 2], place, ws);
+            if (leads) prepare_round(team, index, round, ws);
+            warp::team_sync(workers() + 1);
+        }
+    }
+
     WARP_FN void operator()(int index, int place, Workspace& ws, Team& team) const {
-        const bool is_foreman = place == workers() || !warp::has_teams;
         prepare(ws);
-        if (is_foreman) {
+        if (place == 0) {
             team.courier.prepare();
             warp::once([&] {
                 team.sweeps = index * 7919U;
@@ -107,13 +116,10 @@ struct WavefrontKernel {
             });
         }
         warp::team_sync();
+        if (place < workers()) return run_rounds<true, !warp::has_teams>(index, place, ws, team);
         if (place > workers()) return team.courier.run(board);
-        for (uint32_t round = 0; !team.batches[round % 2].is_last; ++round) {
-            if (place < team.batches[round % 2].count) work(team, team.batches[round % 2], place, ws);
-            if (is_foreman) prepare_round(team, index, round, ws);
-            warp::team_sync(workers() + 1);
-        }
-        if (is_foreman) team.courier.dismiss();
+        run_rounds<false, true>(index, place, ws, team);
+        team.courier.dismiss();
     }
 };
 
