@@ -2,8 +2,11 @@
 
 #include "compute/cuda_count.hpp"
 #include "compute/cuda_guest.hpp"
+#include "compute/processor_groups.hpp"
 
 namespace warp264::compute {
+
+std::vector<std::vector<int>> find_processor_groups(Device& /*device*/, Stream& /*stream*/) { return {}; }
 
 int count_cuda_devices() { return 0; }
 

@@ -119,6 +119,13 @@ WARP_FN void team_sync() { __barrier_sync(0); }
 WARP_FN void team_sync(int warps) { __barrier_sync_count(1, warps * width); }
 WARP_FN int team_size() { return blockDim.x / width; }
 
+// The multiprocessor's number, of which only eight bits are kept.
+WARP_FN int processor() {
+    int number;
+    asm volatile("mov.u32 %0, %%smid;" : "=r"(number));
+    return number & 255;
+}
+
 WARP_FN int bit_width(uint32_t bits) { return 32 - __clz(bits); }
 WARP_FN int bit_width(uint64_t bits) { return 64 - __clzll(bits); }
 WARP_FN int lowest_bit(uint32_t bits) { return __ffs(bits) - 1; }
@@ -187,6 +194,7 @@ WARP_FN Lanes<T> shuffle(const Lanes<T>& lanes, From from) {
 WARP_FN void team_sync() {}
 WARP_FN void team_sync(int /*warps*/) {}
 WARP_FN int team_size() { return 1; }
+WARP_FN int processor() { return 0; }
 
 WARP_FN int bit_width(uint32_t bits) { return static_cast<int>(std::bit_width(bits)); }
 WARP_FN int bit_width(uint64_t bits) { return static_cast<int>(std::bit_width(bits)); }

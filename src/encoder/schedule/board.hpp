@@ -1,7 +1,9 @@
 // What the host and the wavefront's warps share.
 #pragma once
+#include <array>
 #include <cstdint>
 
+#include "compute/processor_groups.hpp"
 #include "encoder/macroblock/frame_job.hpp"
 #include "encoder/macroblock/step.hpp"
 
@@ -31,7 +33,6 @@ struct FrameLinks {
     h264::Grid reach;  // the same for the references
     FrameId references[2 * h264::max_refs];
     int is_filtered;
-    int filtered_at_once;  // macroblocks of a row, a power of two
     int is_anchor;  // Many frames wait for an I or P frame.
 };
 
@@ -91,6 +92,9 @@ struct Board {
     SlotNews* news;     // in mapped memory
 };
 
+// For each processor, a bit for each step that it prefers.
+using Specialities = std::array<uint16_t, compute::most_processors>;
+
 // How teams choose their work. It changes the speed only.
 struct TeamPolicy {
     int lone_rows;       // With no more rows under way, a team takes one and follows it through all its steps.
@@ -99,7 +103,8 @@ struct TeamPolicy {
     int fairness;        // One round in so many, a power of two, goes to the urgent rows of any step, however few.
     int early_take;      // The next batch is taken when so many sixteenths of this one are still at work.
     int most_sweeps;     // in a round
-    int chained_steps;   // A bit for each step after which a trial follows in the same round.
+    int backlog;  // With so many rows in its queues, or a 64th of those under way, a step is everybody's work.
+    Specialities specialities;
 };
 
 }  // namespace warp264::encoder

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "compute/launch.hpp"
+#include "encoder/schedule/specialities.hpp"
 #include "encoder/schedule/wavefront_kernel.hpp"
 
 namespace warp264::encoder {
@@ -11,7 +12,7 @@ namespace {
 // Fewer warps than fit, which leaves room for the other stages' kernels.
 constexpr int warps_per_team = 20;
 
-TeamPolicy policy_for(const compute::Device& device) {
+TeamPolicy policy_for(compute::Device& device, compute::Stream& stream) {
     constexpr int lone_rows_a_processor = 3;
 #ifdef WARP264_REVERSE_LANES  // Rows change hands as on a GPU.
     constexpr int lone_rows_on_cpu = 8;
@@ -21,10 +22,11 @@ TeamPolicy policy_for(const compute::Device& device) {
     return {.lone_rows = device.is_cuda() ? lone_rows_a_processor * device.processors() : lone_rows_on_cpu,
             .oldest_frames = 32,
             .loyalty = 12,
-            .fairness = 64,
-            .early_take = 8,
-            .most_sweeps = 3,
-.chained_steps = 12};
+            .fairness = 4,
+            .early_take = 2,
+            .most_sweeps = 1,
+.backlog = 80,
+.specialities = assign_specialities(device.is_cuda() ? compute::find_processor_groups(device, stream) : std::vector<std::vector<int>>())};
 }
 
 }  // namespace
@@ -32,6 +34,7 @@ TeamPolicy policy_for(const compute::Device& device) {
 BoardKeeper::BoardKeeper(compute::Device& device)
     : device_(device),
       stream_(device.make_stream()),
+      policy_(policy_for(device, *stream_)),
       slot_count_(device.is_cuda() ? 2048 : 32),
       queue_size_(device.is_cuda() ? 1 << 17 : 1 << 12),
       slots_(device, slot_count_),
@@ -55,8 +58,6 @@ std::optional<FrameId> BoardKeeper::post(Posting posting) {
     const int slot = free_slots_.extract(free_slots_.begin()).value();
     rows_ += rows_by_slot_[slot] = rows;
     news_[slot] = {};
-    constexpr int many_rows = 2000;
-    posting.links.filtered_at_once = rows_ > many_rows ? 2 : 1;
     posting.links.id = FrameId::of(slot, posted_);
     postings_[posted_ % slot_count_] = posting;
     std::atomic_ref(mailbox_[0].posted).store(++posted_);
@@ -79,7 +80,7 @@ void BoardKeeper::run(uint32_t launch_number) {
     const Board board{slot_count_,    queue_size_,     slots_.data(),    queued_.data(),
                       counts_.data(), mailbox_.data(), postings_.data(), news_.data()};
     compute::run_resident(*stream_, {device_.processors(), warps_per_team},
-                          WavefrontKernel{board, policy_for(device_), launch_number});
+                          WavefrontKernel{board, policy_, launch_number});
 }
 
 void BoardKeeper::stop(uint32_t launch_number) { std::atomic_ref(mailbox_[0].stopped_launch).store(launch_number); }

@@ -30,6 +30,7 @@ public:
 private:
     compute::Device& device_;
     std::unique_ptr<compute::Stream> stream_;
+    TeamPolicy policy_;
     int slot_count_;
     int queue_size_;
     compute::Buffer<FrameSlot> slots_;

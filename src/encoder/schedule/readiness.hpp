@@ -38,7 +38,7 @@ WARP_FN int limit_of(const Board& board, const FrameLinks& links, int place) {
     WARP_UNROLLED
     for (const FrameId reference : links.references)
         limit = std::min(limit, behind(!filters && reference.exists(), reference, reached, links.reach.columns));
-    return filters && limit < columns ? limit & -links.filtered_at_once : limit;
+    return limit;
 }
 
 constexpr Step first_step(int place) { return place % 2 == 0 ? Step::begin : Step::filter; }

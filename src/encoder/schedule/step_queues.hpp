@@ -42,7 +42,6 @@ WARP_FN void enqueue(const Board& board, const warp::Lanes<Queued>& rows) {
 struct Assignment {
     RowTicket ticket;
     warp::DevicePointer<const MacroblockState> parked;
-    int most_filtered;
     bool is_urgent;
 };
 
@@ -85,10 +84,17 @@ public:
         const uint32_t finished_frames = word(offsetof(BoardCounts, finished_frames));
         const auto used_slots = int(word(offsetof(BoardCounts, used_slots)));
         const auto used_row_groups = int(word(offsetof(BoardCounts, used_row_groups)));
-        const bool is_lone = int(word(offsetof(BoardCounts, admitted_rows)) - word(offsetof(BoardCounts, finished_rows))) <= policy_.lone_rows;
+        const auto under_way = int(word(offsetof(BoardCounts, admitted_rows)) - word(offsetof(BoardCounts, finished_rows)));
+        const bool is_lone = under_way <= policy_.lone_rows;
         const int most = is_last ? 0 : is_lone ? 1 : workers;
-        const auto ready = warp::map(
-            [&](warp::Lane lane) { return lane < queue_count ? std::min(std::max(int(words[lane]), 0), most) : 0; });
+        // A team that stays idle takes anything, so no step depends on certain processors.
+        const int backlog = is_lone || previous.idle_rounds >= patient_rounds ? 0 : std::min(policy_.backlog, under_way / 64);
+        const auto others = warp::shuffle(words, [](warp::Lane lane) { return lane ^ 1; });
+        const uint32_t preferred = policy_.specialities[warp::processor()];
+        const auto ready = warp::map([&](warp::Lane lane) {
+            const bool is_wanted = (preferred >> lane / 2 & 1) != 0 || int(words[lane] + others[lane]) >= backlog;
+            return lane < queue_count && is_wanted ? std::min(std::max(int(words[lane]), 0), most) : 0;
+        });
         const int step = choose_step(ready, previous.step, most, chance);
         const int urgent = warp::broadcast(ready, 2 * step);
         const int wanted = std::min(urgent + warp::broadcast(ready, 2 * step + 1), most);
@@ -109,6 +115,8 @@ public:
     }
 
 private:
+    static constexpr int patient_rounds = 8;
+
     [[nodiscard]] WARP_FN int choose_step(const warp::Lanes<int>& ready, Step previous, int most,
                                           uint32_t chance) const {
         const auto others = warp::shuffle(ready, [](warp::Lane lane) { return lane ^ 1; });
@@ -152,7 +160,7 @@ private:
             if (lane >= count) return;
             const auto ticket = std::bit_cast<RowTicket>(words[lane]);
             const auto& [links, job] = board_.slots[ticket.slot].posting;
-            batch.rows[lane] = {ticket, &job.parked[ticket.place / 2], links.filtered_at_once,
+            batch.rows[lane] = {ticket, &job.parked[ticket.place / 2],
                                 is_urgent(links, finished_frames, policy_)};
         });
         return count;

@@ -33,8 +33,7 @@ FrameLinks links_of(const Task& task) {
                      .reach = task.reach,
                      .references = {FrameId::none(), FrameId::none(), FrameId::none(), FrameId::none()},
                      .is_filtered = int(task.output != nullptr),
-                     .filtered_at_once = 1,
-.is_anchor = int(job.slice.type != h264::SliceType::b)};
+                     .is_anchor = int(job.slice.type != h264::SliceType::b)};
     for (size_t place = 0; place < task.references.size(); ++place)
         links.references[place] = task.references[place]->maker;
     return links;

@@ -39,15 +39,13 @@ struct WavefrontKernel {
             const Step next = step == Step::filter ? filter_macroblock(ws) : decide_further(step, ws);
             const RowTicket ticket = row.ticket;
             const bool has_moved = next == first_step(ticket.place);
-            const bool is_chained = next == Step::filter ? (ws.x & (row.most_filtered - 1)) != 0
-                                                         : next == Step::trial && (policy.chained_steps >> int(step) & 1) != 0;
-            const bool keeps_row = (batch.is_lone || is_chained) && ws.x < ticket.limit;
+            const bool keeps_row = batch.is_lone && ws.x < ticket.limit;
             if (!keeps_row) {
                 ws.convoy->leave();
                 warp::once([&] { warp::add_in_team(batch.finished_warps, 1); });
                 park_row(ws, next);
             }
-            if (!keeps_row || (has_moved && !is_chained))
+            if (!keeps_row || has_moved)
                 team.courier.send(board, place,
                                   {ticket.slot, uint16_t(next), ticket.place, has_moved, keeps_row, row.is_urgent,
                                    uint16_t(ws.x), ticket.limit});
