@@ -17,7 +17,6 @@ whole processes. Outputs go to the temporary folder: point TMPDIR at a memory-ba
 import argparse
 import json
 import os
-import resource
 import statistics
 import subprocess
 import tempfile
@@ -30,7 +29,7 @@ from pathlib import Path
 
 import harness
 from footprint import gpu_readings
-from harness import FFMPEG, BenchError, Json, Word, run
+from harness import FFMPEG, BenchError, Json, Word, cpu_seconds, run
 
 CUTS = 4
 USUAL_JOBS = 8
@@ -139,11 +138,6 @@ def parse_run(text: str) -> Run:
     if arrangement not in ARRANGEMENTS or len(numbers) not in (1, 2):
         raise argparse.ArgumentTypeError(f"must be ARRANGEMENT:CLIPS[:JOBS], with one of {', '.join(ARRANGEMENTS)}")
     return Run(arrangement, *map(harness.positive, numbers))
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def measure(wanted: Run, cuts: list[Path], frames_a_clip: int, args: argparse.Namespace) -> Json:

@@ -67,7 +67,7 @@ void run(const Options& options) {
             else
                 settings.crf = std::stod(rate);
             nlohmann::json result = measure(*device, settings, pictures);
-            result.update({{"device", device->name()}, {"preset", preset}, {"rate", rate}});
+            result.update({{"device", device->name()}, {"processors", device->processors()}, {"preset", preset}, {"rate", rate}});
             fmt::print("{}\n", result.dump());
             std::fflush(stdout);
         }

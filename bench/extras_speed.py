@@ -8,7 +8,6 @@ the median of the runs, which take turns. Files go to the temporary folder: poin
 import argparse
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import harness
@@ -34,9 +33,7 @@ SOUNDS = (
 
 
 def seconds_of(*command: Word) -> float:
-    start = time.perf_counter()
-    run(*command)
-    return time.perf_counter() - start
+    return harness.run_timed(*command)[1]
 
 
 def make_input(clip: harness.Clip, folder: Path) -> float:

@@ -2,9 +2,11 @@
 
 import argparse
 import json
+import resource
 import shlex
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -51,6 +53,20 @@ def run(*command: Word, cwd: Path | None = None) -> subprocess.CompletedProcess[
     if done.returncode != 0:
         raise BenchError(f"{shlex.join(words)} failed: {done.stderr.strip()[-500:]}")
     return done
+
+
+def cpu_seconds() -> float:
+    """Of all child processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run_timed(*command: Word) -> tuple[str, float, float]:
+    """Gives its output, its seconds, and the cores that it kept busy."""
+    start, cpu_start = time.perf_counter(), cpu_seconds()
+    output = run(*command).stdout
+    seconds = time.perf_counter() - start
+    return output, seconds, (cpu_seconds() - cpu_start) / seconds
 
 
 def ffprobe(path: Path, entries: str) -> Json:

@@ -4,12 +4,14 @@
 import argparse
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import fmean
 from xml.sax.saxutils import escape
 
 from bdrate import OURS, Point
-from harness import Json
+from bjontegaard import bd_rate
+from harness import PRESETS, Json
 
 COLUMNS = 4
 WIDTH, HEIGHT = 220, 170  # of a panel
@@ -25,6 +27,11 @@ TITLES = {"psnr": "PSNR, tuned for it,", "ssim": "SSIM, tuned for it,", "default
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
+
+
+def opening(width: int, height: int) -> str:
+    size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n<g font-family="sans-serif" font-size="11" fill="{INK}">'
 
 
 def grid_line(path: str) -> str:
@@ -72,8 +79,7 @@ def draw_panel(curves: dict[str, list[Point]], frames: int, strokes: dict[str, s
 def draw_chart(clips: list[Json], metric: str) -> Iterator[str]:
     strokes = strokes_for(list(dict.fromkeys(encoder for clip in clips for encoder in clip["points"][metric])))
     width, height = COLUMNS * WIDTH, HEADING + HEIGHT * math.ceil(len(clips) / COLUMNS)
-    yield f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">'
-    yield f'<g font-family="sans-serif" font-size="11" fill="{INK}">'
+    yield opening(width, height)
     footnote = " * marks the clips that were used for tuning." if any(clip["tuned_on"] for clip in clips) else ""
     yield text(LEFT, 16, f"{TITLES[metric]} in dB against kilobits a frame. Higher is better.{footnote}")
     for n, (encoder, stroke) in enumerate(strokes.items()):
@@ -87,6 +93,47 @@ def draw_chart(clips: list[Json], metric: str) -> Iterator[str]:
     yield "</g></svg>"
 
 
+def draw_tradeoff(card: Json) -> Iterator[str]:
+    """Speed against compression, from the results of scorecard.py."""
+    width, height, left, right, top, bottom = 640, 340, 50, 620, 34, 296
+    curves = [clip["points"]["psnr"] for clip in card["bits"]["clips"]]
+
+    def bits(encoder: str) -> float:
+        return fmean(bd_rate(curve["medium"], curve[encoder]) for curve in curves)
+
+    lines = {
+        OUR_COLOURS[1]: [(OURS + preset, card["file"][preset]["fps"], bits(OURS + preset)) for preset in PRESETS],
+        X264_COLOURS[1]: [(f"x264 {preset}", fps, bits(preset)) for preset, fps in card["x264"].items()],
+    }
+    _, speeds, rates = zip(*(point for line in lines.values() for point in line), strict=True)
+    slowest, fastest, fewest, most = min(speeds) / 1.5, max(speeds) * 2.6, float(min(rates)) - 4, float(max(rates)) + 4
+
+    def x(speed: float) -> float:
+        return round(left + (right - left) * math.log(speed / slowest) / math.log(fastest / slowest), 1)
+
+    def y(rate: float) -> float:
+        return round(top + (bottom - top) * (rate - fewest) / (most - fewest), 1)
+
+    yield opening(width, height)
+    yield text(left, 18, "Bits against x264 medium at equal PSNR. Higher and further right is better.")
+    yield text((left + right) / 2, height - 8, "Frames a second at 1080p, file to file; x264 as one job on each core", "middle")
+    for speed in rate_ticks(slowest, fastest):
+        yield grid_line(f"M{x(speed)} {top}V{bottom}") + text(x(speed), bottom + 14, f"{speed:,g}", "middle")
+    for rate in quality_ticks(fewest, most):
+        yield grid_line(f"M{left} {y(rate)}H{right}") + text(left - 5, y(rate) + 4, f"{rate:+}%" if rate else "0", "end")
+    for colour, line in lines.items():
+        points = " ".join(f"{x(speed)},{y(rate)}" for _, speed, rate in line)
+        yield f'<g fill="{colour}"><polyline points="{points}" stroke="{colour}" fill="none" stroke-width="1.4"/>'
+        for name, speed, rate in line:
+            yield f'<circle cx="{x(speed)}" cy="{y(rate)}" r="4"/>' + text(x(speed) + 8, y(rate) - 5, name)
+        yield "</g>"
+    yield "</g></svg>"
+
+
+def write_svg(path: Path, lines: Iterable[str]) -> None:
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="what bdrate.py wrote with --json")
@@ -96,8 +143,7 @@ def main() -> None:
     args.folder.mkdir(parents=True, exist_ok=True)
     for metric in TITLES:
         if measured := [clip for clip in clips if clip["points"].get(metric)]:
-            chart = "\n".join(draw_chart(measured, metric)) + "\n"
-            (args.folder / f"rd-{metric}.svg").write_text(chart, encoding="utf-8")
+            write_svg(args.folder / f"rd-{metric}.svg", draw_chart(measured, metric))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import re
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 import harness
@@ -28,32 +29,42 @@ def time_ours(clip: Clip, args: argparse.Namespace, scratch: Path) -> Json:
     return {**sorted(runs, key=lambda report: report["process_fps"])[len(runs) // 2], "all_process_fps": speeds}
 
 
-def run_x264(clip: Clip, args: argparse.Namespace, output: Path, threads: int) -> int:
-    """Returns the number of frames. With 0 threads, FFmpeg uses all cores."""
-    limit = ("-frames:v", args.peer_frames) if args.peer_frames else ()
-    source = ("-threads", threads, "-noautorotate", "-i", clip.path, "-map", "0:V:0", "-an")
-    x264 = ("-c:v", "libx264", "-threads", threads, "-preset", "medium", "-b:v", args.bitrate)
-    same_frames = ("-vf", "crop=trunc(iw/2)*2:trunc(ih/2)*2,format=yuv420p", "-fps_mode", "passthrough")
-    progress = run(*FFMPEG, "-progress", "pipe:1", *source, *same_frames, *x264, *limit, output).stdout
-    return int(re.findall(r"^frame=(\d+)", progress, re.MULTILINE)[-1])
+@dataclass(frozen=True)
+class Peer:
+    """x264 under FFmpeg, on a whole clip or on so many frames. Then the jobs' parts lie evenly over the clip."""
 
+    preset: str
+    bitrate: str
+    frames: int | None
 
-def time_x264(clip: Clip, args: argparse.Namespace, scratch: Path, jobs: int, threads: int) -> float:
-    start = time.perf_counter()
-    with ThreadPoolExecutor(jobs) as pool:
-        frames = sum(pool.map(lambda job: run_x264(clip, args, scratch / f"x264-{job}.mp4", threads), range(jobs)))
-    return frames / (time.perf_counter() - start)
+    def run(self, clip: Clip, start: float, output: Path, threads: int) -> int:
+        """Returns the number of frames. With 0 threads, FFmpeg uses all cores."""
+        limit = ("-frames:v", self.frames) if self.frames else ()
+        seek = ("-ss", start) if start else ()
+        source = ("-threads", threads, "-noautorotate", *seek, "-i", clip.path, "-map", "0:V:0", "-an")
+        x264 = ("-c:v", "libx264", "-threads", threads, "-preset", self.preset, "-b:v", self.bitrate)
+        same_frames = ("-vf", "crop=trunc(iw/2)*2:trunc(ih/2)*2,format=yuv420p", "-fps_mode", "passthrough")
+        progress = run(*FFMPEG, "-progress", "pipe:1", *source, *same_frames, *x264, *limit, output).stdout
+        return int(re.findall(r"^frame=(\d+)", progress, re.MULTILINE)[-1])
+
+    def time(self, clip: Clip, scratch: Path, jobs: int, threads: int) -> float:
+        spare = max(len(harness.packet_sizes(clip.path)) - self.frames, 0) if self.frames else 0
+        starts = [float(spare * job // jobs / clip.frame_rate) for job in range(jobs)]
+        begun = time.perf_counter()
+        with ThreadPoolExecutor(jobs) as pool:
+            frames = sum(pool.map(lambda n: self.run(clip, starts[n], scratch / f"x264-{n}.mp4", threads), range(jobs)))
+        return frames / (time.perf_counter() - begun)
 
 
 def time_clip(clip: Clip, args: argparse.Namespace) -> Json:
     harness.note(f"timing {clip.name}")
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
+        scratch, peer = Path(folder), Peer("medium", args.bitrate, args.peer_frames)
         return {
             "clip": clip.name,
             "warp264": time_ours(clip, args, scratch),
-            "x264_one_job_fps": time_x264(clip, args, scratch, jobs=1, threads=0),
-            "x264_many_jobs_fps": time_x264(clip, args, scratch, jobs=args.peer_jobs, threads=1),
+            "x264_one_job_fps": peer.time(clip, scratch, jobs=1, threads=0),
+            "x264_many_jobs_fps": peer.time(clip, scratch, jobs=args.peer_jobs, threads=1),
         }
 
 
@@ -93,7 +104,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--bitrate", default="4M", help="for both encoders (default: 4M)")
     add("--runs", type=positive, default=3, help="of warp264, whose median counts (default: 3)")
     add("--peer-jobs", type=positive, default=16, metavar="N", help="one-thread jobs of x264 (default: 16)")
-    add("--peer-frames", type=positive, metavar="N", help="time x264 on the first N frames only")
+    add("--peer-frames", type=positive, metavar="N", help="give each job of x264 only so many")
     return parser
 
 

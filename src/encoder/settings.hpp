@@ -52,6 +52,8 @@ struct Settings {
     std::optional<int> lookahead;
 
     double crf = 23;
+    // Where all blocks are alike, their QPs round up at one CRF, and the size jumps. This spreads that over a step.
+    bool dithers_crf = false;
     std::optional<FixedQps> qps;           // For every block. Replaces `crf`, and needs `max_delay`.
     std::optional<QpRange> qp_range;       // For each frame's mean, unless the buffer needs more. Needs `max_delay`.
     std::optional<int64_t> bitrate;        // Bits a second, on average. Replaces `crf`.

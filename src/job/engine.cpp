@@ -80,6 +80,7 @@ int level_with_headroom(const encoder::Settings& settings) {
 void replace_bitrate(double crf, encoder::Settings& settings) {
     settings.level = level_for(settings);
     settings.crf = crf;
+    settings.dithers_crf = true;
     settings.bitrate.reset();
     settings.survey.reset();
     settings.rehearses_whole_clip = false;

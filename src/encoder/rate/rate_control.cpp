@@ -23,6 +23,7 @@ constexpr double planned_reserve = 0.12;  // of the buffer
 
 RateControl::RateControl(const Settings& settings, const h264::Sequence& sequence)
     : crf_qp_q8_(steady_base_qp_q8(settings)),
+      dithers_crf_(settings.dithers_crf),
       constant_bitrate_(settings.constant_bitrate),
       has_survey_(settings.survey != nullptr),
       buffer_(settings, sequence) {
@@ -59,7 +60,9 @@ Commitments RateControl::commitments() const {
 
 int RateControl::wanted_qp_q8(const Frame& next) const {
     if (clip_) return clip_->base_qp_q8(next.coding_number);
-    return average_ ? average_->base_qp_q8(next, model_, commitments()) : crf_qp_q8_;
+    if (average_) return average_->base_qp_q8(next, model_, commitments());
+    constexpr int golden_q8 = 159;  // Its multiples lie evenly, also those of every second or eighth frame.
+    return crf_qp_q8_ + (dithers_crf_ ? int((next.coding_number * golden_q8 + 128) % 256) - 128 : 0);
 }
 
 DecoderBuffer RateControl::buffer_before_next(double caution) const {

@@ -61,6 +61,7 @@ private:
     int choose_live(const Frame& next);
 
     int crf_qp_q8_;
+    bool dithers_crf_;
     bool constant_bitrate_;
     bool has_survey_;
     std::optional<AverageRate> average_;

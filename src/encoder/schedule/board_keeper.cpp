@@ -22,10 +22,10 @@ TeamPolicy policy_for(compute::Device& device, compute::Stream& stream) {
     return {.lone_rows = device.is_cuda() ? lone_rows_a_processor * device.processors() : lone_rows_on_cpu,
             .oldest_frames = 32,
             .loyalty = 12,
-            .fairness = 4,
+            .fairness = 8,
             .early_take = 2,
             .most_sweeps = 1,
-.backlog = 80,
+.backlog = 120,
 .specialities = assign_specialities(device.is_cuda() ? compute::find_processor_groups(device, stream) : std::vector<std::vector<int>>())};
 }
 

@@ -18,7 +18,7 @@ struct Team {
 };
 
 struct WavefrontKernel {
-    static constexpr int registers = 72;
+    static constexpr int registers = 64;
     using Scratch = Workspace;
     using TeamScratch = Team;
     static_assert(sizeof(Posting) <= offsetof(ResidualScratch, graded));
