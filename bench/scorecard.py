@@ -89,7 +89,7 @@ class Card:
 
     def batch(self) -> Json:
         runs = (f"batch:{self.args.batch_clips}", f"x264:{len(os.sched_getaffinity(0))}")
-        return {result["arrangement"]: result for result in self.script("batch.py", self.clip.path, "--runs", *runs)["runs"]}
+        return {result["arrangement"]: result for result in self.script("batch.py", self.clip.path, "--height", self.args.batch_height, "--runs", *runs)["runs"]}
 
     def short(self) -> Json:
         source = self.scratch / "short.mp4"
@@ -162,6 +162,7 @@ if __name__ == "__main__":
     add("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
     add("--loops", type=harness.positive, default=120, help="of the first input in the long file (default: 120)")
     add("--batch-clips", type=harness.positive, default=1000, metavar="N", help="default: 1000")
+    add("--batch-height", type=harness.positive, default=720, metavar="N", help="default: 720")
     add("--cache", nargs="+", type=Path, metavar="FILE", help="x264's points, as for bdrate.py")
     add("--chart", type=Path, metavar="SVG", help="draw speed against compression here")
     harness.main(parser, benchmark)

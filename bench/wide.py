@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Frames a second of many kinds of input and of options, through every front, on a short and a long video.
 
-Each kind is 2 s at 1080p, generated or made of the clip, and the long video repeats it. Times are of whole processes, so
+Each kind is by default 2 s at 1080p, generated or made of the clip, and the long video repeats it. Times are of whole processes, so
 the short one shows the fixed costs. A front that is not built, or for Python not installed, is left out.
 """
 
@@ -15,17 +15,16 @@ from pathlib import Path
 import harness
 from harness import FFMPEG, BenchError, Json, Word, run
 
-FRAMES = 60
 BATCH_COPIES = 4
 X264 = "-c:v libx264 -preset veryfast -crf 20"
 # A generator or else the clip, its filters, and its encoder.
 KINDS = {
-    "plain": ("", "scale=1920:1080", X264),
-    "noise": ("color=gray:s=1920x1080:r=30", "noise=alls=20:allf=t", "-c:v libx264 -preset veryfast -crf 32"),
-    "still screen": ("smptehdbars=s=1920x1080:r=30", "null", X264),
-    "portrait": ("", "scale=1920:1080,transpose", X264),
-    "HEVC": ("", "scale=1920:1080", "-c:v libx265 -preset ultrafast -crf 22"),
-    "AV1": ("", "scale=1920:1080", "-c:v libsvtav1 -preset 11 -crf 32"),
+    "plain": ("", "scale={size}", X264),
+    "noise": ("color=gray:s={size}:r=30", "noise=alls=20:allf=t", "-c:v libx264 -preset veryfast -crf 32"),
+    "still screen": ("smptehdbars=s={size}:r=30", "null", X264),
+    "portrait": ("", "scale={size},transpose", X264),
+    "HEVC": ("", "scale={size}", "-c:v libx265 -preset ultrafast -crf 22"),
+    "AV1": ("", "scale={size}", "-c:v libsvtav1 -preset 11 -crf 32"),
 }
 # For the plain kind, on the command line.
 OPTIONS = (
@@ -51,12 +50,12 @@ with warp264.Writer(sys.argv[6], 30, pixel_format="nv12", layout="THW", encoder=
 """
 
 
-def make_kind(name: str, clip: Path, folder: Path) -> Path:
-    generator, filters, encoder = KINDS[name]
+def make_kind(name: str, clip: Path, folder: Path, args: argparse.Namespace) -> Path:
+    generator, filters, encoder = (part.format(size=args.size) for part in KINDS[name])
     path = folder / f"{name}.mp4"
     if not path.exists():
         source: tuple[Word, ...] = ("-f", "lavfi", "-i", generator) if generator else ("-stream_loop", -1, "-i", clip)
-        picture = ("-an", "-vf", f"{filters},setsar=1,format=yuv420p,setpts=N/30/TB", "-r", 30, "-frames:v", FRAMES)
+        picture = ("-an", "-vf", f"{filters},setsar=1,format=yuv420p,setpts=N/30/TB", "-r", 30, "-frames:v", args.frames)
         run(*FFMPEG, *source, *picture, *encoder.split(), path)
     return path
 
@@ -113,7 +112,7 @@ class Fronts:
         for loops in (1, self.args.loops):
             with tempfile.TemporaryDirectory(dir=self.scratch) as out:
                 _, seconds, _ = harness.run_timed(*self.available()[front](loops, Path(out), *options))
-            speeds.append(round(FRAMES * loops * (BATCH_COPIES if front == "batch" else 1) / seconds, 1))
+            speeds.append(round(self.args.frames * loops * (BATCH_COPIES if front == "batch" else 1) / seconds, 1))
         harness.note(f"{self.short.name}, {front} {' '.join(map(str, options))}: {speeds}")
         return speeds
 
@@ -131,7 +130,7 @@ def benchmark(args: argparse.Namespace) -> Json:
         folder.mkdir(exist_ok=True)
         for kind in args.kinds:
             with tempfile.TemporaryDirectory() as scratch:
-                fronts = Fronts(args, make_kind(kind, clip.path, folder), Path(scratch))
+                fronts = Fronts(args, make_kind(kind, clip.path, folder, args), Path(scratch))
                 kinds[kind] = {front: fronts.time(front) for front in fronts.available() if front in args.fronts}
                 if kind == "plain":
                     options = {words: fronts.time("command line", *words.split()) for words in args.options}
@@ -149,6 +148,8 @@ if __name__ == "__main__":
     add("--kinds", nargs="+", choices=KINDS, default=list(KINDS), help="default: all")
     add("--fronts", nargs="+", choices=all_fronts, default=all_fronts, help="default: all")
     add("--options", nargs="*", default=OPTIONS, metavar="WORDS", help="each one set of warp264's (default: a dozen)")
-    add("--loops", type=harness.positive, default=30, help="of each kind in the long video (default: 30)")
+    add("--size", default="1920x1080", metavar="WxH", help="of the kinds (default: 1920x1080)")
+    add("--frames", type=harness.positive, default=60, help="of the kinds (default: 60)")
+    add("--loops", type=harness.positive, default=20, help="of each kind in the long video (default: 20)")
     add("--cache", type=Path, metavar="DIR", help="keep the kinds here, and use those that it holds")
     harness.main(parser, benchmark)

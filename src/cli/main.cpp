@@ -1,5 +1,9 @@
+#include <cstdio>
+#include <cstdlib>
+
 #include "cli/commands.hpp"
 #include "cli/signals.hpp"
+#include "media/last_decoders.hpp"
 
 namespace warp264::cli {
 namespace {
@@ -23,5 +27,7 @@ ExitStatus run(Words words) {
 int main(int argc, char** argv) {
     const int status = warp264::cli::run({argv, static_cast<size_t>(argc)});
     warp264::cli::die_if_interrupted();
-    return status;
+    if (!warp264::media::has_decoders_left_open()) return status;
+    std::fflush(nullptr);
+    std::quick_exit(status);
 }

@@ -3,6 +3,7 @@
 #include "cli/text.hpp"
 #include "job/report_json.hpp"
 #include "media/byte_stream.hpp"
+#include "media/last_decoders.hpp"
 
 namespace warp264::cli {
 namespace {
@@ -39,6 +40,7 @@ ExitStatus transcode_command(Words words, Console& console) {
     if (console.json && media::is_standard_stream(options.output))
         throw job::UsageError("--json needs standard output, so the video cannot go there");
     catch_signals();
+    media::leave_last_decoders_open();
     const job::Observer observer{
         .on_notice = [&](const std::string& notice) { console.print("warp264: " + notice); },
         .on_progress = [&](const job::Progress& progress) { console.show(progress); },

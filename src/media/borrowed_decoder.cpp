@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "media/ffmpeg.hpp"
+#include "media/last_decoders.hpp"
 
 namespace warp264::media {
 namespace {
@@ -73,7 +74,8 @@ BorrowedDecoder::BorrowedDecoder(const Track& track, DecoderShelf* shelf, Opener
 }
 
 BorrowedDecoder::~BorrowedDecoder() {
-    if (!decoder_ || shelf_ == nullptr || (has_begun_ && !push_out_the_rest())) return;
+    if (shelf_ == nullptr) retire(std::move(decoder_));
+    if (!decoder_ || (has_begun_ && !push_out_the_rest())) return;
     if (decoder_->alarm.is_raised() || decoder_->codec->has_b_frames != track_.parameters->video_delay) return;
     if (has_begun_) ++decoder_->files;
     shelf_->put(kind_, std::move(decoder_));

@@ -4,6 +4,7 @@
 
 #include "media/borrowed_decoder.hpp"
 #include "media/ffmpeg.hpp"
+#include "media/last_decoders.hpp"
 #include "media/planes.hpp"
 
 // FFmpeg's header needs only these two types of CUDA's, and skips <cuda.h> when it sees a version.
@@ -97,7 +98,11 @@ ParallelDecoder::Plan plan_for(const Track& track, const compute::Device& device
         budget.value_or(std::min<int64_t>(most_by_default, device.free_memory() / 6)) / picture, pictures_wanted);
     // A further decoder needs at least as much again for its pictures.
     const int64_t further = std::min(room / (2 * pictures_a_decoder), most_decoders - 1);
-    return {int(1 + further), further > 0 ? room * picture : 0, pictures_a_decoder * picture};
+    constexpr int64_t bytes_while_opening = 250'000'000;  // of pictures that an engine decodes meanwhile
+    return {.most_decoders = int(1 + further),
+            .most_bytes = further > 0 ? room * picture : 0,
+            .decoder_bytes = pictures_a_decoder * picture,
+            .opening_packets = int(std::clamp<int64_t>(bytes_while_opening / picture, 10, 160))};
 }
 
 }  // namespace
@@ -152,7 +157,9 @@ Nvdec::Nvdec(const Track& track, compute::Device& device, compute::Stream& consu
       device_(device),
       consumer_(consumer),
       plan_(plan_for(track, device, budget)),
-      arena_(device, compute::Memory::device, plan_.most_bytes / 16) {}
+      arena_(device, compute::Memory::device, plan_.most_bytes / 16) {
+    close_retired_decoders();
+}
 
 Nvdec::~Nvdec() { close_pool(); }
 

@@ -125,7 +125,7 @@ Handle<AVFrame> ParallelDecoder::await_picture() {
         else if (state.has_picture)
             return board_.take_picture();
         else if (decoders() < std::min(state.open_runs, plan_.most_decoders) &&
-                 packets_read_ > decoders() * plan_.packets_a_decoder)
+                 packets_read_ > decoders() * decoders() * plan_.opening_packets)
             add_decoder();
         else
             wait = true;

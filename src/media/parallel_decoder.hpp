@@ -30,7 +30,8 @@ public:
         int64_t most_bytes;  // of pictures that wait for their turn, and of all decoders but the first
         int64_t decoder_bytes;
         int shortest_run = 48;        // in packets: a decoder reads some way into the next run
-        int packets_a_decoder = 100;  // A decoder takes time to open, so short clips get few.
+        // What opening and closing a decoder costs. With n at work, one more gains that in n * n times so many packets.
+        int opening_packets = 80;
     };
     using Opener = std::function<std::unique_ptr<RunDecoder>()>;  // gives null if there is no such decoder
 

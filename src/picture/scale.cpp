@@ -9,7 +9,7 @@
 namespace warp264::picture {
 namespace {
 
-constexpr int lobes = lanczos_lobes;
+constexpr int lobes = 3;
 
 double lanczos(double distance) {
     const double angle = std::numbers::pi * std::abs(distance);
@@ -56,9 +56,8 @@ void fit(h264::VideoFormat& format, const Scale& scale) {
 Filter make_scaler(Workshop& shop, h264::VideoFormat& format, const Scale& scale) {
     const h264::VideoFormat source = format;
     fit(format, scale);
-    const Canvas shape{nullptr, source.width, format.height};
-    const HalfScaled half{shape,
-                          shop.take_cleared<int16_t>(Canvas::bytes(shape.width, shape.height + BlockRun::height))};
+    HalfScaled half{{nullptr, source.width, format.height}, nullptr};
+    half.columns = shop.take_cleared<HalfScaled::Column>(half.count());
     ScaleColumnsKernel columns{{}, half, {}};
     ScaleRowsKernel rows{half, shop.canvas(format), {}};
     for (int plane = 0; plane < 2; ++plane) {
@@ -69,8 +68,8 @@ Filter make_scaler(Workshop& shop, h264::VideoFormat& format, const Scale& scale
     }
     return [&shop, columns, rows](const Canvas& from) mutable {
         columns.from = from;
-        shop.launch(Strip::count_in(columns.to.shape), columns);
-        shop.launch(BlockRun::count_in(rows.to), rows);
+        shop.launch(BlockRun::count_in(columns.to.shape), columns);
+        shop.launch(BlockRun::count_in(rows.squeezed()), rows);
         return rows.to;
     };
 }

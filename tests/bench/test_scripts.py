@@ -38,9 +38,9 @@ class Scripts(unittest.TestCase):
         source = ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "testsrc2=size=128x96:duration=0.4"]
         subprocess.run([*source, self.folder / "a clip.mp4"], check=True)
 
-    def run_script(self, name, *options):
+    def run_script(self, name, *options, clips=()):
         script = Path(bjontegaard.__file__).with_name(name)
-        common = [self.folder, "--warp264", os.environ["WARP264"], "--json", self.folder / "result.json"]
+        common = [*(clips or [self.folder]), "--warp264", os.environ["WARP264"], "--json", self.folder / "result.json"]
         done = subprocess.run([sys.executable, "-B", script, *common, *options], capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertRegex(done.stdout, r"\| a clip.mp4 +\|")
@@ -90,6 +90,23 @@ class Scripts(unittest.TestCase):
         result, _ = self.run_script("extras_speed.py", "--runs", "1", "--device", "cpu", "--preset", "fast")
         self.assertEqual([len(part) for part in result["a clip.mp4"].values()], [5, 4])
         self.assertGreater(min(result["a clip.mp4"]["transcode_fps"].values()), 0)
+
+    def test_the_scorecard_measures_every_part_and_draws_both_encoders(self):
+        small = ("--device", "cpu", "--loops", "2", "--batch-clips", "2", "--batch-height", "32")
+        chart, clip = self.folder / "chart.svg", self.folder / "a clip.mp4"
+        result, _ = self.run_script("scorecard.py", *small, "--chart", chart, clips=[clip, clip])
+        self.assertEqual(list(result), ["file", "x264", "alone", "sizes", "batch", "short", "bytes", "bits"])
+        self.assertTrue(result["bytes"]["equal"])
+        self.assertAlmostEqual(result["file"]["fast"]["fps"] * result["file"]["fast"]["seconds"], 20)
+        self.assertEqual(len(ElementTree.parse(chart).findall(".//{*}circle")), 6)
+
+    def test_wide_times_each_kind_through_each_front(self):
+        small = ("--device", "cpu", "--size", "64x48", "--frames", "3", "--loops", "2", "--options", "--crf 40")
+        result, _ = self.run_script("wide.py", *small, "--kinds", "plain", "noise", "portrait")
+        self.assertEqual(list(result["options"]), ["--crf 40"])
+        for fronts in result["kinds"].values():
+            self.assertLessEqual({"command line", "batch", "C"}, set(fronts))
+            self.assertGreater(min(speed for speeds in fronts.values() for speed in speeds), 0)
 
     def test_speed_times_both_encoders(self):
         result, _ = self.run_script("speed.py", "--runs", "1", "--peer-jobs", "2", "--peer-frames", "5")
