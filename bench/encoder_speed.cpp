@@ -7,6 +7,7 @@
 #include "compute/stopwatch.hpp"
 #include "device_clip.hpp"
 #include "encoder/encoder.hpp"
+#include "held_device.hpp"
 
 namespace {
 
@@ -18,6 +19,7 @@ struct Options {
     bool on_cpu = false;
     size_t distinct_frames = 300;
     int frames = 6000;
+    double hold_seconds = 0;
     std::vector<std::string> presets{"medium"};
     std::vector<std::string> rates{"4M"};
 };
@@ -54,6 +56,7 @@ void run(const Options& options) {
     const auto device = options.on_cpu ? compute::open_cpu() : compute::open_cuda(0);
     const media::Clip clip = media::read_clip(options.file, options.distinct_frames);
     const Pictures pictures = upload(*device, clip);
+    HeldDevice held(*device, options.hold_seconds);
     for (const std::string& preset : options.presets)
         for (const std::string& rate : options.rates) {
             encoder::Settings settings;
@@ -66,8 +69,9 @@ void run(const Options& options) {
                 settings.bitrate = std::llround(1e6 * std::stod(rate));
             else
                 settings.crf = std::stod(rate);
-            nlohmann::json result = measure(*device, settings, pictures);
-            result.update({{"device", device->name()}, {"processors", device->processors()}, {"preset", preset}, {"rate", rate}});
+            nlohmann::json result = measure(options.hold_seconds > 0 ? held : *device, settings, pictures);
+            result.update(
+                {{"device", device->name()}, {"processors", device->processors()}, {"preset", preset}, {"rate", rate}});
             fmt::print("{}\n", result.dump());
             std::fflush(stdout);
         }
@@ -84,6 +88,8 @@ int main(int argc, char** argv) {
     app.add_option("--distinct", options.distinct_frames, "How many of the file's frames to use")
         ->check(CLI::PositiveNumber);
     app.add_option("--frames", options.frames, "How many to encode, going round")->check(CLI::PositiveNumber);
+    app.add_option("--hold", options.hold_seconds,
+                   "Seconds to wait before each launch of the wavefront, for a profiler");
     app.add_option("--preset", options.presets)->check(CLI::IsMember({"fast", "medium", "slow"}));
     app.add_option("--rate", options.rates, "A CRF, or megabits a second with an M");
     CLI11_PARSE(app, argc, argv);

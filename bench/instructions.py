@@ -2,7 +2,8 @@
 """Warp instructions for each macroblock, by stage, and how near they come to what the GPU can issue.
 
 Nsight Compute counts them while the encoder alone runs on the clip, and a second run without it gives the speed. The
-wavefront's are told apart by the functions that they were inlined from. It needs ncu, cuobjdump and nvdisasm.
+wavefront's are told apart by the functions that they were inlined from. It needs ncu, cuobjdump and nvdisasm, and
+a clip that is under way all at once: at 1080p, up to 300 frames.
 """
 
 import argparse
@@ -19,6 +20,7 @@ import harness
 from harness import BenchError, Json, Word, run
 
 SOURCES = Path(__file__).resolve().parents[1] / "src"
+HOLD_SECONDS = 2
 SCHEDULERS = 4  # on each multiprocessor
 WAITING = "waiting"  # Under the profiler, warps wait far more than they otherwise do, so this is left out of the sum.
 
@@ -65,27 +67,27 @@ def wavefront_stages(program: Path, architecture: str, scratch: Path) -> Iterato
         yield stage
 
 
-def profile(command: list[Word], report: Path, *options: Word) -> None:
-    run("ncu", "--clock-control", "none", "--cache-control", "none", "-f", "-o", report, *options, *command)
+def profile(kernel: str, *words: Word) -> str:
+    return run("ncu", "--clock-control", "none", "--cache-control", "none", "-k", f"regex:{kernel}", *words).stdout
 
 
 def count_wavefront(command: list[Word], stages: list[str], report: Path) -> Counter[str]:
-    profile(command, report, "-k", "regex:run_teams", "--metrics", "inst_executed")
-    table = csv.reader(run("ncu", "-i", report, "--page", "source", "--csv").stdout.splitlines())
-    counts = [int(row[-1]) for row in table if row and row[0].startswith("0x")]
-    if not counts or len(counts) % len(stages) != 0:
+    profile("run_teams", "-c", 1, "--section", "SourceCounters", "-o", report, *command, "--hold", HOLD_SECONDS)
+    listing = run("ncu", "-i", report, "--page", "source", "--csv").stdout.splitlines()
+    rows = list(csv.DictReader(listing[1:]))
+    if len(rows) != len(stages):
         raise BenchError("the profile does not match the program's code")
     totals: Counter[str] = Counter()
-    for number, count in enumerate(counts):
-        totals[stages[number % len(stages)]] += count
+    for stage, row in zip(stages, rows, strict=True):
+        totals[stage] += int(row["Instructions Executed"])
     return totals
 
 
-def count_other_kernels(command: list[Word], report: Path) -> Counter[str]:
-    profile(command, report, "-k", "regex:run_warps", "--metrics", "smsp__inst_executed.sum")
-    table = run("ncu", "-i", report, "--csv", "--print-kernel-base", "demangled").stdout.splitlines()
+def count_other_kernels(command: list[Word]) -> Counter[str]:
+    options = ("--metrics", "smsp__inst_executed.sum", "--csv", "--print-kernel-base", "demangled")
+    lines = profile("run_warps", *options, *command).splitlines()
     totals: Counter[str] = Counter()
-    for row in csv.DictReader(table):
+    for row in csv.DictReader(line for line in lines if line.startswith('"')):
         stage = next(stage for stage, words in KERNELS.items() if any(word in row["Kernel Name"] for word in words))
         totals[stage] += int(row["Metric Value"].replace(",", ""))
     return totals
@@ -102,12 +104,16 @@ def benchmark(args: argparse.Namespace) -> Json:
     with tempfile.TemporaryDirectory() as name:
         report = Path(name, "profile.ncu-rep")
         stages = list(wavefront_stages(program, f"sm_{capability.replace('.', '')}", Path(name)))
-        counts = count_other_kernels([*command, frames], report) + count_wavefront([*command, frames], stages, report)
+        counts = count_wavefront([*command, frames], stages, report)
+    harness.note(f"the wavefront in all: {dict(counts)}")
+    counts = count_other_kernels([*command, frames]) + counts
     macroblocks = -(-clip.width // 16) * -(-clip.height // 16)
     each = {stage: round(count / frames / macroblocks) for stage, count in counts.items() if stage != WAITING}
     total = sum(each.values())
     issued = total * macroblocks * speed["fps"] / (speed["processors"] * 1e6 * float(megahertz))
-    harness.print_table([[clip.name, "instructions"], *([stage, f"{n:,}"] for stage, n in [*each.items(), ("all", total)])])
+    harness.print_table(
+        [[clip.name, "instructions"], *([stage, f"{n:,}"] for stage, n in [*each.items(), ("all", total)])]
+    )
     print(f"\nAt {speed['fps']:,} fps, a multiprocessor issues {issued:.2f} of them a cycle, of {SCHEDULERS} at most.")
     return {"instructions": each, "speed": speed, "issued_a_cycle": issued}
 

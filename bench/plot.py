@@ -116,11 +116,15 @@ def draw_tradeoff(card: Json) -> Iterator[str]:
 
     yield opening(width, height)
     yield text(left, 18, "Bits against x264 medium at equal PSNR. Higher and further right is better.")
-    yield text((left + right) / 2, height - 8, "Frames a second at 1080p, file to file; x264 as one job on each core", "middle")
+    yield text(
+        (left + right) / 2, height - 8, "Frames a second at 1080p, file to file; x264 as one job on each core", "middle"
+    )
     for speed in rate_ticks(slowest, fastest):
         yield grid_line(f"M{x(speed)} {top}V{bottom}") + text(x(speed), bottom + 14, f"{speed:,g}", "middle")
     for rate in quality_ticks(fewest, most):
-        yield grid_line(f"M{left} {y(rate)}H{right}") + text(left - 5, y(rate) + 4, f"{rate:+}%" if rate else "0", "end")
+        yield grid_line(f"M{left} {y(rate)}H{right}") + text(
+            left - 5, y(rate) + 4, f"{rate:+}%" if rate else "0", "end"
+        )
     for colour, line in lines.items():
         points = " ".join(f"{x(speed)},{y(rate)}" for _, speed, rate in line)
         yield f'<g fill="{colour}"><polyline points="{points}" stroke="{colour}" fill="none" stroke-width="1.4"/>'

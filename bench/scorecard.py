@@ -67,11 +67,13 @@ class Card:
 
     def x264(self) -> Json:
         frames, jobs = len(harness.packet_sizes(self.clip.path)), len(os.sched_getaffinity(0))
-        peers = {name: speed.Peer(name, str(BITRATE), max(round(frames * share), 1)) for name, share in X264_SHARES.items()}
+        peers = {
+            name: speed.Peer(name, str(BITRATE), max(round(frames * share), 1)) for name, share in X264_SHARES.items()
+        }
         return {name: peer.time(self.clip, self.scratch, jobs, threads=1) for name, peer in peers.items()}
 
     def alone(self) -> Json:
-        frames = len(harness.packet_sizes(self.clip.path)) * self.args.loops
+        frames = len(harness.packet_sizes(self.clip.path)) * max(self.args.loops // 4, 1)
         options = ("--frames", frames, "--rate", f"{BITRATE / 1e6}M", "--preset", *PRESETS)
         lines = run(*self.program("warp264_encoder_speed"), self.clip.path, *options).stdout.splitlines()
         return {result["preset"]: result["fps"] for result in map(json.loads, lines)}
@@ -89,7 +91,12 @@ class Card:
 
     def batch(self) -> Json:
         runs = (f"batch:{self.args.batch_clips}", f"x264:{len(os.sched_getaffinity(0))}")
-        return {result["arrangement"]: result for result in self.script("batch.py", self.clip.path, "--height", self.args.batch_height, "--runs", *runs)["runs"]}
+        return {
+            result["arrangement"]: result
+            for result in self.script("batch.py", self.clip.path, "--height", self.args.batch_height, "--runs", *runs)[
+                "runs"
+            ]
+        }
 
     def short(self) -> Json:
         source = self.scratch / "short.mp4"
@@ -123,13 +130,33 @@ ROWS: tuple[tuple[str, str, tuple[str, ...], Callable[..., str]], ...] = (
     ("One file, slow", "1,000 fps", ("file",), lambda f: f"{f['slow']['fps']:,.0f} fps"),
     ("The encoder alone, medium", "4,000 fps", ("alone",), lambda a: f"{a['medium']:,} fps"),
     ("The encoder alone, fast", "7,000 fps", ("alone",), lambda a: f"{a['fast']:,} fps"),
-    ("Pixel rate at 360p", "70%", ("file", "sizes"), lambda f, s: f"{s['360p']['pixel_rate'] / f['medium']['pixel_rate']:.0%}"),
-    ("Pixel rate at 2160p", "70%", ("file", "sizes"), lambda f, s: f"{s['2160p']['pixel_rate'] / f['medium']['pixel_rate']:.0%}"),
+    (
+        "Pixel rate at 360p",
+        "70%",
+        ("file", "sizes"),
+        lambda f, s: f"{s['360p']['pixel_rate'] / f['medium']['pixel_rate']:.0%}",
+    ),
+    (
+        "Pixel rate at 2160p",
+        "70%",
+        ("file", "sizes"),
+        lambda f, s: f"{s['2160p']['pixel_rate'] / f['medium']['pixel_rate']:.0%}",
+    ),
     ("A batch against x264 medium", "20x", ("batch",), lambda b: f"{b['batch']['fps'] / b['x264']['fps']:.1f}x"),
     ("A clip of 5 s", "0.7 s", ("short",), lambda s: f"{s['seconds']:.2f} s"),
     ("The CPU gives the same bytes", "yes", ("bytes",), lambda b: "yes" if b["equal"] else "NO"),
-    ("PSNR BD-rate against x264 medium", "-5%", ("bits",), lambda b: f"{b['means']['all']['medium']['psnr vs medium']:+.1f}%"),
-    ("SSIM BD-rate against x264 medium", "-5%", ("bits",), lambda b: f"{b['means']['all']['medium']['ssim vs medium']:+.1f}%"),
+    (
+        "PSNR BD-rate against x264 medium",
+        "-5%",
+        ("bits",),
+        lambda b: f"{b['means']['all']['medium']['psnr vs medium']:+.1f}%",
+    ),
+    (
+        "SSIM BD-rate against x264 medium",
+        "-5%",
+        ("bits",),
+        lambda b: f"{b['means']['all']['medium']['ssim vs medium']:+.1f}%",
+    ),
 )
 
 

@@ -55,7 +55,15 @@ def make_kind(name: str, clip: Path, folder: Path, args: argparse.Namespace) -> 
     path = folder / f"{name}.mp4"
     if not path.exists():
         source: tuple[Word, ...] = ("-f", "lavfi", "-i", generator) if generator else ("-stream_loop", -1, "-i", clip)
-        picture = ("-an", "-vf", f"{filters},setsar=1,format=yuv420p,setpts=N/30/TB", "-r", 30, "-frames:v", args.frames)
+        picture = (
+            "-an",
+            "-vf",
+            f"{filters},setsar=1,format=yuv420p,setpts=N/30/TB",
+            "-r",
+            30,
+            "-frames:v",
+            args.frames,
+        )
         run(*FFMPEG, *source, *picture, *encoder.split(), path)
     return path
 

@@ -73,6 +73,12 @@ WARP_FN void insist(Attempt attempt) {
     for (bool is_done = false; !__all_sync(all_lanes, is_done = is_done || attempt(this_lane()));) continue;
 }
 
+// For a word in a team's shared memory. An exchange, since compute-sanitizer takes an atomic store for a plain one.
+WARP_FN void release_to_team(uint64_t& word, uint64_t value) {
+    __threadfence_block();
+    atomicExch(reinterpret_cast<unsigned long long*>(&word), value);
+}
+
 // In a wait for another warp of the team.
 WARP_FN void relax() { __nanosleep(100); }
 
@@ -100,6 +106,7 @@ struct Convoy {
 };
 
 inline void publish() {}
+inline void release_to_team(uint64_t& word, uint64_t value) { std::atomic_ref(word).store(value); }
 
 inline void relax() { std::this_thread::yield(); }
 
@@ -152,11 +159,6 @@ WARP_FN T take_over(T& word) {
 template <class T>
 WARP_FN T poll_team(const T& word) {
     return TeamAtomic<T>(const_cast<T&>(word)).load(acquire_order);
-}
-
-template <class T>
-WARP_FN void release_to_team(T& word, T value) {
-    TeamAtomic<T>(word).store(value, release_order);
 }
 
 template <class T>

@@ -40,8 +40,8 @@ __global__ void __maxnreg__(Kernel::registers) run_teams(const __grid_constant__
     extern __shared__ uint4 team_memory[];
     __shared__ typename Kernel::TeamScratch shared;
     const int place = warp_in_block();
-    kernel(blockIdx.x * warp::team_size() + place, place, reinterpret_cast<typename Kernel::Scratch*>(team_memory)[place],
-           shared);
+    kernel(blockIdx.x * warp::team_size() + place, place,
+           reinterpret_cast<typename Kernel::Scratch*>(team_memory)[place], shared);
 }
 
 template <class Kernel>

@@ -16,7 +16,8 @@ concept HasScratch = requires {
 };
 
 // A resident kernel stays for long, in teams whose warps can wait for each other. On the CPU a team is one thread.
-// Each warp gets its number through all teams and its place in its own, whose warps share an uninitialised `TeamScratch`.
+// Each warp gets its number through all teams and its place in its own, whose warps share an uninitialised
+// `TeamScratch`.
 template <class Kernel>
 concept Resident = requires {
     Kernel::registers;

@@ -45,7 +45,7 @@ struct DevicePointer {
     T* address;
 
     DevicePointer() = default;
-    constexpr DevicePointer(T* address) : address(address) {}        // NOLINT(google-explicit-constructor)
+    constexpr DevicePointer(T* address) : address(address) {}            // NOLINT(google-explicit-constructor)
     constexpr operator T*() const { return in_device_memory(address); }  // NOLINT(google-explicit-constructor)
     constexpr T* operator->() const { return *this; }
 };

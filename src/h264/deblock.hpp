@@ -129,7 +129,8 @@ WARP_FN TileRow tile_row(const ReferencePicture& picture, int mb_x, int mb_y, in
     }
     const int plane = (row - DeblockTile::chroma_top + 2) / DeblockTile::chroma_rows;
     const int y = row - DeblockTile::chroma_top - plane * DeblockTile::chroma_rows;
-    return {&warp::as<warp::Row>(picture.chroma_at(plane, 8 * mb_x, std::max(8 * mb_y + y, 0))), picture.chroma.stripe_words(), 2, y};
+    return {&warp::as<warp::Row>(picture.chroma_at(plane, 8 * mb_x, std::max(8 * mb_y + y, 0))),
+            picture.chroma.stripe_words(), 2, y};
 }
 
 // The columns to the left and the rows above are fetched only if they will be filtered.
@@ -147,8 +148,8 @@ WARP_FN void fill_tile(const ReferencePicture& picture, int mb_x, int mb_y, bool
             const int row = turn * warp::width + lane;
             const TileRow place = tile_row(picture, mb_x, mb_y, row);
             if (row >= DeblockTile::rows || (place.y < 0 && !with_top)) return {};
-            return {with_left && place.y >= 0 ? place.left() : 0,
-                    *place.first, place.words == 4 ? place.first[place.stride] : 0};
+            return {with_left && place.y >= 0 ? place.left() : 0, *place.first,
+                    place.words == 4 ? place.first[place.stride] : 0};
         });
     warp::each([&](warp::Lane lane) {
         WARP_UNROLLED

@@ -85,7 +85,8 @@ WARP_LARGE void interpolate_tile(const LumaPlanes& luma, int tile_x, int tile_y,
             const warp::Row samples = warp::make_row([&](int i) { return warp::clip_pixel(value(i)); });
             warp::Row* place = &warp::as<warp::Row>(luma.at(plane, x, y));
             *place = samples;
-            if (beyond != 0) place[beyond * luma.stripe_words()] = warp::repeat(warp::pixel(samples, beyond < 0 ? 0 : 7));
+            if (beyond != 0)
+                place[beyond * luma.stripe_words()] = warp::repeat(warp::pixel(samples, beyond < 0 ? 0 : 7));
         };
         store(1, [&](int i) { return (across(whole + i) + 16) >> 5; });
         store(2, [&](int i) { return (sums[i + 4] + 16 - bias) >> 5; });

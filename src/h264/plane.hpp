@@ -47,7 +47,9 @@ struct Plane {
     int height;
 
     [[nodiscard]] constexpr int size() const { return width * height; }
-    [[nodiscard]] constexpr uint8_t* at(int x, int y) const { return warp::in_device_memory(samples) + (y * width + x); }
+    [[nodiscard]] constexpr uint8_t* at(int x, int y) const {
+        return warp::in_device_memory(samples) + (y * width + x);
+    }
 
     // The plane of the same size that is stored `count` planes later.
     [[nodiscard]] constexpr Plane later(int count) const { return {samples + count * size(), width, height}; }
@@ -59,8 +61,8 @@ struct Plane {
 
     [[nodiscard]] WARP_FN Strip strip(int x) const { return {at(0, 0), width, height, x}; }
 
-    // Gives `use` a function that reads eight samples from any (x, y) for which they lie in the area named. One test for
-    // the edges then serves all its loads, which are under way together.
+    // Gives `use` a function that reads eight samples from any (x, y) for which they lie in the area named. One test
+    // for the edges then serves all its loads, which are under way together.
     template <class Use>
     [[nodiscard]] WARP_FN auto with_rows(int left, int top, int columns, int rows, Use use) const {
         if (holds(left, top, columns, rows)) return use([&](int x, int y) { return warp::load_unaligned(at(x, y)); });

@@ -137,7 +137,7 @@ WARP_FN void scale_dc(const int16_t* levels, bool is_luma, int qp, int* dc) {
 // Adds the residual of the units in the mask `units` to `samples`, which holds a row for each lane.
 // With `dc`, that replaces the first level of each 4x4 block.
 WARP_LARGE void add_residual(const int16_t* levels, const int* dc, TransformSize size, int qp, uint32_t units,
-                            warp::Row* samples, Transposition& scratch) {
+                             warp::Row* samples, Transposition& scratch) {
     warp::each([&](warp::Lane lane) {
         const int unit = lane / 8;
         const int y = lane % 8;

@@ -1,5 +1,5 @@
-// Closing NVDEC takes up to 0.4 s, and the system does it sooner when the process ends. So a process that ends after one
-// job leaves its last decoders open. Safe to share between threads.
+// Closing NVDEC takes up to 0.4 s, and the system does it sooner when the process ends. So a process that ends after
+// one job leaves its last decoders open. Safe to share between threads.
 #pragma once
 #include <memory>
 

@@ -98,11 +98,11 @@ ParallelDecoder::Plan plan_for(const Track& track, const compute::Device& device
         budget.value_or(std::min<int64_t>(most_by_default, device.free_memory() / 6)) / picture, pictures_wanted);
     // A further decoder needs at least as much again for its pictures.
     const int64_t further = std::min(room / (2 * pictures_a_decoder), most_decoders - 1);
-    constexpr int64_t bytes_while_opening = 250'000'000;  // of pictures that an engine decodes meanwhile
+    constexpr int64_t bytes_while_opening = 500'000'000;  // of pictures that an engine decodes meanwhile
     return {.most_decoders = int(1 + further),
             .most_bytes = further > 0 ? room * picture : 0,
             .decoder_bytes = pictures_a_decoder * picture,
-            .opening_packets = int(std::clamp<int64_t>(bytes_while_opening / picture, 10, 160))};
+            .opening_packets = int(std::clamp<int64_t>(bytes_while_opening / picture, 20, 320))};
 }
 
 }  // namespace

@@ -22,11 +22,14 @@ int64_t bytes_of(const AVFrame& picture) {
     return picture_bytes(format, picture.width, picture.height);
 }
 
+double rate_of(const Track& track) {
+    return is_positive(to_av(track.frame_rate)) ? std::min(av_q2d(to_av(track.frame_rate)), 60.0) : 25;
+}
+
 // With the decoders in step, half of what has been read waits as pictures.
 int64_t packets_ahead(const Track& track, const ParallelDecoder::Plan& plan) {
     const int64_t pictures = plan.most_bytes / picture_bytes(track.parameters->format, track.width, track.height);
-    const double rate = is_positive(to_av(track.frame_rate)) ? av_q2d(to_av(track.frame_rate)) : 25;
-    return std::min<int64_t>(2 * pictures, std::llround(most_seconds_ahead * std::min(rate, 60.0))) + 16;
+    return std::min<int64_t>(2 * pictures, std::llround(most_seconds_ahead * rate_of(track))) + 16;
 }
 
 }  // namespace
@@ -37,15 +40,13 @@ int64_t picture_bytes(int pixel_format, int width, int height) {
     return std::max<int64_t>(int64_t{width} * height * sample_bytes * 3 / 2, 1);
 }
 
-int RunDecoder::send(const AVPacket* packet) { return avcodec_send_packet(&codec(), packet); }
-int RunDecoder::receive(AVFrame& picture) { return avcodec_receive_frame(&codec(), &picture); }
-
 ParallelDecoder::ParallelDecoder(const Track& track, std::function<Handle<AVPacket>()> packets, Opener open,
                                  const Plan& plan)
     : packets_(std::move(packets)),
       open_(std::move(open)),
       plan_(plan),
       most_packets_ahead_(packets_ahead(track, plan)),
+      expected_packets_(std::llround(std::min(track.seconds.value_or(0), 1e6) * rate_of(track))),
       seams_(*track.parameters),
       board_(plan.most_bytes) {
     add_decoder();
@@ -125,7 +126,7 @@ Handle<AVFrame> ParallelDecoder::await_picture() {
         else if (state.has_picture)
             return board_.take_picture();
         else if (decoders() < std::min(state.open_runs, plan_.most_decoders) &&
-                 packets_read_ > decoders() * decoders() * plan_.opening_packets)
+                 std::max(packets_read_, expected_packets_) > decoders() * decoders() * plan_.opening_packets)
             add_decoder();
         else
             wait = true;

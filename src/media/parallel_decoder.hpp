@@ -15,8 +15,8 @@ public:
     virtual ~RunDecoder() = default;
     [[nodiscard]] virtual AVCodecContext& codec() const = 0;
     // As avcodec_send_packet and avcodec_receive_frame.
-    virtual int send(const AVPacket* packet);
-    virtual int receive(AVFrame& picture);
+    virtual int send(const AVPacket* packet) = 0;
+    virtual int receive(AVFrame& picture) = 0;
     // Whether the picture, or if that is null the work so far, cannot be trusted.
     [[nodiscard]] virtual bool has_failed(const AVFrame* picture) const = 0;
     // The picture in a form that holds nothing of the decoder's.
@@ -29,9 +29,9 @@ public:
         int most_decoders;
         int64_t most_bytes;  // of pictures that wait for their turn, and of all decoders but the first
         int64_t decoder_bytes;
-        int shortest_run = 48;        // in packets: a decoder reads some way into the next run
+        int shortest_run = 48;  // in packets: a decoder reads some way into the next run
         // What opening and closing a decoder costs. With n at work, one more gains that in n * n times so many packets.
-        int opening_packets = 80;
+        int opening_packets = 160;
     };
     using Opener = std::function<std::unique_ptr<RunDecoder>()>;  // gives null if there is no such decoder
 
@@ -57,6 +57,7 @@ private:
     Opener open_;
     Plan plan_;
     int64_t most_packets_ahead_;
+    int64_t expected_packets_;
     SeamFinder seams_;
     RunBoard board_;
     int64_t packets_read_ = 0;

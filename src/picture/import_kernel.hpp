@@ -29,7 +29,8 @@ struct ImportKernel {
     template <int level, class Word>
     WARP_FN warp::Block store_halved(const warp::Block& larger, int mb_x, int mb_y) const {
         constexpr warp::Row even = 0x00ff00ff00ff00ff >> (64 - 16 * sizeof(Word));
-        const auto across = warp::map([&](warp::Lane lane) { return (larger[lane] & even) + (larger[lane] >> 8 & even); });
+        const auto across =
+            warp::map([&](warp::Lane lane) { return (larger[lane] & even) + (larger[lane] >> 8 & even); });
         const auto other = warp::shuffle(across, [](warp::Lane lane) { return lane ^ 1 << (level - 1); });
         const warp::Block smaller = warp::map([&](warp::Lane lane) -> warp::Row {
             return Word(warp::rearrange((across[lane] + other[lane] + 0x0002000200020002) >> 2, 0x6420));

@@ -54,8 +54,7 @@ struct CanvasPlane {
     [[nodiscard]] WARP_FN int column(int x) const { return std::min(std::max(x, 0), width - 1); }
 
     [[nodiscard]] WARP_FN warp::Row row(int x, int y) const {
-        return x >= 0 && x + 8 <= width ? warp::load_unaligned(line(y) + x)
-                                        : h264::Strip(line(y), width, 1, x).row(0);
+        return x >= 0 && x + 8 <= width ? warp::load_unaligned(line(y) + x) : h264::Strip(line(y), width, 1, x).row(0);
     }
 };
 

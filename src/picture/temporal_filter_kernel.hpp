@@ -45,7 +45,8 @@ struct TemporalFilterKernel {
         const auto rows = plane.with_rows(first, top, 11, 4, [&](auto row_at) {
             std::array<warp::RowPair, 4> loaded;
             WARP_UNROLLED
-            for (int line = 0; line < 4; ++line) loaded[line] = {row_at(first, top + line), row_at(first + 3, top + line)};
+            for (int line = 0; line < 4; ++line)
+                loaded[line] = {row_at(first, top + line), row_at(first + 3, top + line)};
             return loaded;
         });
         int columns[11] = {};

@@ -82,7 +82,7 @@ class Geometry(ProgramTest):
 
     def test_scaling_agrees_with_zimg(self):
         make("in.y4m", landscape(1), "-chroma_sample_location left")
-        for width, height in ((110, 66), (40, 24), (370, 222)):
+        for width, height in ((110, 66), (40, 24), (370, 222), (1810, 1086)):
             with self.subTest(width):
                 want = theirs("in.y4m", f"zscale={width}:{height}:f=lanczos:cin=left:c=left")
                 self.assertGreater(psnr(ours("in.y4m", f"--scale {height}p"), want), 50)

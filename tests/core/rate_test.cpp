@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <random>
 
 #include "round_trip.hpp"
 
@@ -55,6 +56,38 @@ Settings at_bitrate(const Footage& footage, int64_t bitrate) {
     settings.bitrate = bitrate;
     settings.expected_frames = std::ssize(footage.frames);
     return settings;
+}
+
+// The steepest step in size that halving finds within a 64th of the CRF, on grain that is alike in all blocks.
+double largest_size_step(bool dithers) {
+    Footage footage = joined({{Content::flat, 24}});
+    std::mt19937 random(1);
+    for (Image& frame : footage.frames)
+        for (uint8_t& sample : frame) sample = uint8_t(120 + random() % 17);
+    const auto cpu = compute::open_cpu();
+    Settings settings = settings_for(footage);
+    settings.level = 40;  // whose limits leave the CRF alone
+    settings.dithers_crf = dithers;
+    const auto size_at = [&](double crf) {
+        settings.crf = crf;
+        return double(encode(*cpu, settings, footage).bytes().size());
+    };
+    double crf = 22;
+    double larger = size_at(crf);
+    double smaller = size_at(crf + 1);
+    for (int halvings = 1; halvings <= 6; ++halvings) {
+        const double step = 1.0 / (1 << halvings);
+        const double middle = size_at(crf + step);
+        const bool is_later = middle / smaller > larger / middle;
+        (is_later ? larger : smaller) = middle;
+        crf += is_later ? step : 0;
+    }
+    return larger / smaller;
+}
+
+TEST(Rate, ADitheredCrfLeavesNoGapInTheSizes) {
+    EXPECT_GT(largest_size_step(false), 1.15);
+    EXPECT_LT(largest_size_step(true), 1.10);
 }
 
 TEST(Rate, OnePassMeetsTheBitrate) {

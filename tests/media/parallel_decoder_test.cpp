@@ -22,6 +22,8 @@ public:
         check(avcodec_open2(codec_.get(), nullptr, nullptr), "open a decoder");
     }
     [[nodiscard]] AVCodecContext& codec() const override { return *codec_; }
+    int send(const AVPacket* packet) override { return avcodec_send_packet(codec_.get(), packet); }
+    int receive(AVFrame& picture) override { return avcodec_receive_frame(codec_.get(), &picture); }
     [[nodiscard]] bool has_failed(const AVFrame* picture) const override {
         return alarm_.is_raised() || (picture != nullptr && is_concealed(*picture));
     }

@@ -5,6 +5,7 @@
 #include "../media/scratch.hpp"
 #include "../media/wrapped_cpu.hpp"
 #include "media/decoder_shelf.hpp"
+#include "media/last_decoders.hpp"
 
 namespace warp264::media {
 namespace {
@@ -81,6 +82,21 @@ TEST_F(Handover, ComesOnceWhenADecoderFailsThatIsKeptBetweenFiles) {
     setenv("FAKE_NVDEC_FAILS_AT", "110", 1);
     for (const char* decoder : {"nvdec", "nvdec", "nvdec+cpu", "nvdec"})
         EXPECT_GT(count_from_nvdec("in.mp4", decoder), 0);
+}
+
+void decode_and_leave_open(void (*decode)()) {
+    leave_last_decoders_open();
+    decode();
+    const bool is_left_open = has_decoders_left_open();
+    decode();
+    close_retired_decoders();
+    std::quick_exit(is_left_open && !has_decoders_left_open() && !testing::Test::HasFailure() ? 0 : 1);
+}
+
+TEST_F(Handover, NoneIsNeededAfterADecoderThatWasLeftOpen) {
+    make("96x64", "in.mp4");
+    const auto decode = [] { EXPECT_EQ(count_from_nvdec("in.mp4", "nvdec"), 40); };
+    EXPECT_EXIT(decode_and_leave_open(decode), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(Handover, ComesAfterAFailureAtAnyPicture) {

@@ -40,9 +40,7 @@ struct alignas(16) FrameJob {
     warp::DevicePointer<uint8_t> still;
 
     // A frame that is shown but is no reference does not pin its rows' QPs, which its deblocking needs.
-    [[nodiscard]] constexpr bool needs_whole_row_above() const {
-        return !is_reference && output.exists();
-    }
+    [[nodiscard]] constexpr bool needs_whole_row_above() const { return !is_reference && output.exists(); }
 };
 
 }  // namespace warp264::encoder

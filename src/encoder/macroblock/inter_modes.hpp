@@ -20,7 +20,7 @@ WARP_FN void spell_out_skip(Workspace& ws) {
 
 // Puts a prediction on trial. Returns its luma distortion.
 WARP_LARGE warp::Lanes<int> start_inter_trial(Workspace& ws, h264::MbType type, const h264::Motion& motion,
-                                             int direct_quadrants) {
+                                              int direct_quadrants) {
     h264::Macroblock& mb = ws.around.current();
     start_trial(ws, type);
     warp::copy(mb.motion, motion);
@@ -169,7 +169,8 @@ WARP_LARGE Step search_unsplit(Workspace& ws) {
         ws.least_satd = std::min(skip, cost);
         ws.inter.trials = 0;
     });
-    const bool is_settled = cost < ws.rates.satd_of(ws.frame.effort.split_bits) || (lists_of(ws) == 2 && 16 * cost > 17 * skip);
+    const bool is_settled =
+        cost < ws.rates.satd_of(ws.frame.effort.split_bits) || (lists_of(ws) == 2 && 16 * cost > 17 * skip);
     return is_settled ? after_search(ws) : Step::split;
 }
 

@@ -12,7 +12,8 @@ using h264::Mv;
 using h264::Shape;
 
 WARP_FN int mv_bits(Mv mv, Mv predicted) {
-    return 2 * (warp::bit_width(uint32_t(std::abs(mv.x - predicted.x))) + warp::bit_width(uint32_t(std::abs(mv.y - predicted.y)))) +
+    return 2 * (warp::bit_width(uint32_t(std::abs(mv.x - predicted.x))) +
+                warp::bit_width(uint32_t(std::abs(mv.y - predicted.y)))) +
            2;
 }
 
@@ -135,7 +136,9 @@ private:
 
     [[nodiscard]] WARP_FN Found& best(int lane) const { return ws_.found_by_lane[lane]; }
 
-    [[nodiscard]] WARP_FN h264::LumaPlanes plane(int ref) const { return ws_.frame.references.pictures[list_][ref].luma; }
+    [[nodiscard]] WARP_FN h264::LumaPlanes plane(int ref) const {
+        return ws_.frame.references.pictures[list_][ref].luma;
+    }
 
     [[nodiscard]] WARP_FN h264::QuarterPlace place(const h264::LumaPlanes& luma, int lane, Mv mv, int margin) const {
         return h264::quarter_place(luma, 16 * ws_.x + warp::block_x(lane), 16 * ws_.y + warp::block_y(lane), mv,
@@ -200,7 +203,8 @@ private:
             warp::shuffle(warp::map([&](warp::Lane lane) { return 4 * rates[lane] + refs[lane]; }), winner);
         warp::each([&](warp::Lane lane) {
             const int cost = least[lane] >> 3;
-            if ((int(lane) & shape) == shape && cost < best(lane).cost) best(lane) = {mv[lane], cost, rate_and_ref[lane]};
+            if ((int(lane) & shape) == shape && cost < best(lane).cost)
+                best(lane) = {mv[lane], cost, rate_and_ref[lane]};
         });
         return least;
     }
@@ -245,8 +249,8 @@ WARP_FN ListSearch search_in(Workspace& ws, int list) {
 WARP_LARGE void search_reference(Workspace& ws, int list, int ref) {
     ListSearch search = search_in(ws, list);
     search.forget();
-    search.try_candidates(h264::shape_16x16, starting_vectors(ws, list, ref), warp::map([&](warp::Lane) { return ref; }),
-                          ref == 0 ? 0xff : 0x03);
+    search.try_candidates(h264::shape_16x16, starting_vectors(ws, list, ref),
+                          warp::map([&](warp::Lane) { return ref; }), ref == 0 ? 0xff : 0x03);
     ws.convoy->close_up();
     if (ref == 0 || search.whole_cost() < ws.found[list][0][h264::shape_16x16].cost * 9 / 8)
         search.refine(h264::shape_16x16, ws.frame.effort.search_rounds);

@@ -57,7 +57,7 @@ enum class Part { luma, luma_without_dc, chroma };
 
 // Grades the difference of two sets of rows, one for each lane. Returns whether any coefficient has a grade.
 WARP_LARGE bool grade_units(const warp::Row* source, const warp::Row* prediction, Part part, h264::TransformSize size,
-                           int qp, ResidualScratch& scratch) {
+                            int qp, ResidualScratch& scratch) {
     const int lanes = part == Part::chroma ? 16 : 32;
     warp::for_each(lanes, [&](int lane) {
         const warp::Row a = source[lane];

@@ -89,7 +89,7 @@ WARP_FN TrellisBlock trellis_block(int lane, bool intra_16x16) {
 // Turns all grades since the last call into levels. Each lane returns its block's bits, with its flag, and
 // negated if the block has no level.
 WARP_LARGE warp::Lanes<int> choose_levels(const BitCosts& costs, int lambda_q4, bool intra_16x16,
-                                         ResidualScratch& scratch) {
+                                          ResidualScratch& scratch) {
     static_assert(offsetof(ResidualScratch, luma) == 0 && offsetof(ResidualScratch, chroma) == 1024);
     warp::Lanes<int> bits_q8;
     warp::each([&](warp::Lane lane) {

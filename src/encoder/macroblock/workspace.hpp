@@ -153,7 +153,7 @@ WARP_FN warp::Lanes<int> quadrant_texture(const warp::Block& block) {
 
 // Each lane receives its quadrant's distortion, as a cost. `texture` is that of the source's quadrants.
 WARP_LARGE warp::Lanes<int> quadrant_distortion(const Workspace& ws, const warp::Row* source, const warp::Row* shown,
-                                               const warp::Lanes<int>& texture) {
+                                                const warp::Lanes<int>& texture) {
     const int shift = ws.rates.distortion_shift;
     const auto errors = warp::group_sum<8>(
         warp::map([&](warp::Lane lane) { return 16 * warp::ssd(source[lane], shown[lane]) >> shift; }));
@@ -199,7 +199,7 @@ WARP_FN void start_trial(Workspace& ws, h264::MbType type) {
 
 // Adds the header's cost to `cost`, and keeps the macroblock on trial if that makes it the best.
 WARP_LARGE int finish_trial(Workspace& ws, int cost, const h264::LumaLevels& luma_levels,
-                           const h264::ChromaLevels& chroma_levels) {
+                            const h264::ChromaLevels& chroma_levels) {
     if (cost >= ws.best.cost) return cost;
     const h264::Macroblock& mb = ws.around.current();
     BinPricer pricer{*ws.frame.costs};

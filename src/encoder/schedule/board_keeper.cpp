@@ -25,8 +25,9 @@ TeamPolicy policy_for(compute::Device& device, compute::Stream& stream) {
             .fairness = 8,
             .early_take = 2,
             .most_sweeps = 1,
-.backlog = 120,
-.specialities = assign_specialities(device.is_cuda() ? compute::find_processor_groups(device, stream) : std::vector<std::vector<int>>())};
+            .backlog = 120,
+            .specialities = assign_specialities(device.is_cuda() ? compute::find_processor_groups(device, stream)
+                                                                 : std::vector<std::vector<int>>())};
 }
 
 }  // namespace

@@ -57,7 +57,8 @@ WARP_LARGE void hand_on(const Board& board, const RowReport* reports, int count)
                 rows[lane] = {{report.slot, report.place, report.column, report.limit},
                               queue_of(Step(report.next), report.is_urgent != 0)};
         } else if (report.has_moved != 0 && place < 2 * links[lane].grid.rows) {
-            rows[lane] = {claim_if_ready(board, links[lane], place), queue_of(first_step(place), report.is_urgent != 0)};
+            rows[lane] = {claim_if_ready(board, links[lane], place),
+                          queue_of(first_step(place), report.is_urgent != 0)};
         }
     });
     enqueue(board, rows);

@@ -27,7 +27,8 @@ Specialities assign_specialities(std::vector<std::vector<int>> groups) {
     if (groups.size() < trades.size()) return specialities;
     std::ranges::stable_sort(groups, std::greater(), &std::vector<int>::size);
     for (const std::vector<int>& group : groups) {
-        Trade& neediest = *std::ranges::min_element(trades, {}, [](const Trade& trade) { return trade.processors / trade.share; });
+        Trade& neediest =
+            *std::ranges::min_element(trades, {}, [](const Trade& trade) { return trade.processors / trade.share; });
         neediest.processors += int(group.size());
         for (const int processor : group) specialities[processor] = neediest.steps;
     }

@@ -84,11 +84,13 @@ public:
         const uint32_t finished_frames = word(offsetof(BoardCounts, finished_frames));
         const auto used_slots = int(word(offsetof(BoardCounts, used_slots)));
         const auto used_row_groups = int(word(offsetof(BoardCounts, used_row_groups)));
-        const auto under_way = int(word(offsetof(BoardCounts, admitted_rows)) - word(offsetof(BoardCounts, finished_rows)));
+        const auto under_way =
+            int(word(offsetof(BoardCounts, admitted_rows)) - word(offsetof(BoardCounts, finished_rows)));
         const bool is_lone = under_way <= policy_.lone_rows;
         const int most = is_last ? 0 : is_lone ? 1 : workers;
         // A team that stays idle takes anything, so no step depends on certain processors.
-        const int backlog = is_lone || previous.idle_rounds >= patient_rounds ? 0 : std::min(policy_.backlog, under_way / 64);
+        const int backlog =
+            is_lone || previous.idle_rounds >= patient_rounds ? 0 : std::min(policy_.backlog, under_way / 64);
         const auto others = warp::shuffle(words, [](warp::Lane lane) { return lane ^ 1; });
         const uint32_t preferred = policy_.specialities[warp::processor()];
         const auto ready = warp::map([&](warp::Lane lane) {
@@ -160,8 +162,7 @@ private:
             if (lane >= count) return;
             const auto ticket = std::bit_cast<RowTicket>(words[lane]);
             const auto& [links, job] = board_.slots[ticket.slot].posting;
-            batch.rows[lane] = {ticket, &job.parked[ticket.place / 2],
-                                is_urgent(links, finished_frames, policy_)};
+            batch.rows[lane] = {ticket, &job.parked[ticket.place / 2], is_urgent(links, finished_frames, policy_)};
         });
         return count;
     }
