@@ -128,8 +128,8 @@ def draw_tradeoff(card: Json) -> Iterator[str]:
     for colour, line in lines.items():
         points = " ".join(f"{x(speed)},{y(rate)}" for _, speed, rate in line)
         yield f'<g fill="{colour}"><polyline points="{points}" stroke="{colour}" fill="none" stroke-width="1.4"/>'
-        for name, speed, rate in line:
-            yield f'<circle cx="{x(speed)}" cy="{y(rate)}" r="4"/>' + text(x(speed) + 8, y(rate) - 5, name)
+        for name, fps, excess in line:
+            yield f'<circle cx="{x(fps)}" cy="{y(excess)}" r="4"/>' + text(x(fps) + 8, y(excess) - 5, name)
         yield "</g>"
     yield "</g></svg>"
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import harness
-from harness import FFMPEG, Clip, Json, run
+from harness import FFMPEG, Clip, Json, Word, run
 
 
 def time_ours(clip: Clip, args: argparse.Namespace, scratch: Path) -> Json:
@@ -40,7 +40,7 @@ class Peer:
     def run(self, clip: Clip, start: float, output: Path, threads: int) -> int:
         """Returns the number of frames. With 0 threads, FFmpeg uses all cores."""
         limit = ("-frames:v", self.frames) if self.frames else ()
-        seek = ("-ss", start) if start else ()
+        seek: tuple[Word, ...] = ("-ss", start) if start else ()
         source = ("-threads", threads, "-noautorotate", *seek, "-i", clip.path, "-map", "0:V:0", "-an")
         x264 = ("-c:v", "libx264", "-threads", threads, "-preset", self.preset, "-b:v", self.bitrate)
         same_frames = ("-vf", "crop=trunc(iw/2)*2:trunc(ih/2)*2,format=yuv420p", "-fps_mode", "passthrough")

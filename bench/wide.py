@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Frames a second of many kinds of input and of options, through every front, on a short and a long video.
 
-Each kind is by default 2 s at 1080p, generated or made of the clip, and the long video repeats it. Times are of whole processes, so
-the short one shows the fixed costs. A front that is not built, or for Python not installed, is left out.
+Each kind is by default 2 s at 1080p, generated or made of the clip, and the long video repeats it. Times are of whole
+processes, so the short one shows the fixed costs. A front that is not built, or for Python not installed, is left out.
 """
 
 import argparse

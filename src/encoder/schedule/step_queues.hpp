@@ -71,13 +71,20 @@ public:
 
     // `chance` is any number that looks random.
     WARP_FN void take(const Batch& previous, int workers, uint32_t launch_number, uint32_t chance, Batch& batch) const {
-        // One trip to memory brings all that the choice needs: each queue's count, and these words.
-        const auto lane_of = [](size_t offset) { return queue_count + int(offset / 128 * 5 + offset % 128 / 4); };
-        static_assert(offsetof(BoardCounts, finished_frames) == 128 && offsetof(BoardCounts, used_row_groups) == 16);
+        // One trip to memory brings all that the choice needs. After the queues' counts come the words of the two cache
+        // lines that BoardCounts begins with.
+        constexpr int line = 128;
+        constexpr int early_words = offsetof(BoardCounts, used_row_groups) / 4 + 1;
+        constexpr int all_words = early_words + (offsetof(BoardCounts, finished_rows) - line) / 4 + 1;
+        static_assert(all_words <= 2 * early_words && queue_count + all_words <= warp::width);
+        const auto lane_of = [](size_t offset) {
+            return queue_count + int(offset / line * early_words + offset % line / 4);
+        };
         const auto words = warp::map([&](warp::Lane lane) {
-            const int other = std::min(lane - queue_count, 6);
+            const int other = std::min(lane - queue_count, all_words - 1);
+            const int place = other + other / early_words * (line / 4 - early_words);
             return warp::poll(lane < queue_count ? warp::as<uint32_t>(&board_.counts->queues[lane].ready)
-                                                 : (&warp::as<uint32_t>(board_.counts))[other + other / 5 * 27]);
+                                                 : (&warp::as<uint32_t>(board_.counts))[place]);
         });
         const auto word = [&](size_t offset) { return warp::broadcast(words, lane_of(offset)); };
         const bool is_last = word(offsetof(BoardCounts, closed_launch)) == launch_number;
