@@ -24,7 +24,7 @@ std::vector<std::string> read_lines(const std::filesystem::path& path) {
     std::ifstream file(path, std::ios::binary);
     if (!file) throw std::system_error(errno, std::generic_category(), "cannot open it");
     // All that counts is ASCII. Titles and comments may be in any code page.
-    return decode_lines((std::ostringstream() << file.rdbuf()).view(), "ISO-8859-1");
+    return decode_lines((std::ostringstream() << file.rdbuf()).view(), "ISO-8859-1", "save it as UTF-8");
 }
 
 // Goes through the lines that hold more than a comment, word by word.

@@ -32,14 +32,14 @@ std::string take_as_utf8(std::string_view& bytes, const std::string& encoding) {
     return text;
 }
 
-std::vector<std::string> split_lines(std::string_view text) {
+std::vector<std::string> split_lines(std::string_view text, const std::string& advice) {
     std::vector<std::string> lines;
     for (size_t start = 0; start <= text.size();) {
         const size_t end = std::min(text.find_first_of("\r\n", start), text.size());
         std::string_view line = text.substr(start, end - start);
         while (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
         if (line.find('\0') != std::string_view::npos)
-            throw BadLine(lines.size(), "it holds a zero byte; if it is UTF-16, say so with --subtitle-encoding");
+            throw BadLine(lines.size(), "it holds a zero byte; if it is UTF-16, " + advice);
         lines.emplace_back(trimmed(line));
         start = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
     }
@@ -58,13 +58,11 @@ bool is_utf8(std::string_view text) {
     return text.empty();
 }
 
-std::vector<std::string> decode_lines(std::string_view bytes, std::string encoding) {
+std::vector<std::string> decode_lines(std::string_view bytes, std::string encoding, const std::string& advice) {
     if (bytes.starts_with(byte_order_mark)) encoding = "UTF-8";
     if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) encoding = "UTF-16";
-    std::vector<std::string> lines = split_lines(take_as_utf8(bytes, encoding));
-    if (!bytes.empty())
-        throw BadLine(lines.size() - 1,
-                      "it is not " + encoding + "; name its encoding with --subtitle-encoding, such as cp1252 or gbk");
+    std::vector<std::string> lines = split_lines(take_as_utf8(bytes, encoding), advice);
+    if (!bytes.empty()) throw BadLine(lines.size() - 1, "it is not " + encoding + "; " + advice);
     return lines;
 }
 

@@ -17,8 +17,9 @@ bool is_encoding(const std::string& name);
 
 bool is_utf8(std::string_view text);
 
-// The lines in UTF-8, without white space at their ends. A byte-order mark overrules `encoding`. Throws BadLine.
-std::vector<std::string> decode_lines(std::string_view bytes, std::string encoding);
+// The lines in UTF-8, without white space at their ends. A byte-order mark overrules `encoding`. Throws BadLine,
+// with the `advice` for a file in another encoding.
+std::vector<std::string> decode_lines(std::string_view bytes, std::string encoding, const std::string& advice);
 
 std::string_view trimmed(std::string_view text);
 

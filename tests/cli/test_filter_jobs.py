@@ -217,6 +217,7 @@ class Refusals(ProgramTest):
             ("--lut", "LUT_1D_SIZE 2\n0 0 0\n0,5 1 1", "line 3: '0,5' is not a number"),
             ("--lut", "LUT_1D_SIZE 2\n0 0 nan\n1 1 1", "line 2"),
             ("--lut", "LUT_1D_SIZE 2\n0 0\n1 1 1", "line 2: it must have 3 numbers"),
+            ("--lut", "L\0U\0T\0", "line 1: it holds a zero byte; if it is UTF-16, save it as UTF-8"),
             ("--lut", "LUT_3D_SIZE 100000", "line 1: a size must be a whole number from 2 to 129"),
             ("--mesh", "2 2\n0 0\n1 0\n0 1\n", "it ends after 3 of its 4"),
             ("--mesh", "2 2\n0 0\n96 0\n", "line 3: places go from 0 to 1"),
