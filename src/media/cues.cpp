@@ -52,7 +52,7 @@ Track describe(const Script& script) {
 Cues read_script(const std::filesystem::path& path, const std::string& encoding, double delay) {
     const uintmax_t size = std::filesystem::file_size(path);
     if (size > most_text_bytes) throw std::runtime_error("it is larger than 100 MB, the limit for subtitles as text");
-    const std::string advice = "name its encoding with --subtitle-encoding, such as cp1252, gbk or utf-16le";
+    const std::string advice = "name its encoding with --subtitle-encoding, such as cp1252 or gbk";
     const Script script = parse_script(decode_lines(read_start(path, size), encoding, advice));
     if (script.cues.empty()) throw std::runtime_error("it holds no subtitles");
     Cues cues{describe(script), {}, {}};
