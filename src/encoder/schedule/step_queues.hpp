@@ -82,6 +82,7 @@ public:
         };
         const auto words = warp::map([&](warp::Lane lane) {
             const int other = std::min(lane - queue_count, all_words - 1);
+            if (!warp::avoids_branches && other == 0) return 0U;  // That word is the admitting warp's own.
             const int place = other + other / early_words * (line / 4 - early_words);
             return warp::poll(lane < queue_count ? warp::as<uint32_t>(&board_.counts->queues[lane].ready)
                                                  : (&warp::as<uint32_t>(board_.counts))[place]);
