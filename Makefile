@@ -62,10 +62,12 @@ test-threads: configure
 	$(CTEST) --test-dir $(THREADED) -R 'cases.x264|cli.(failures|pipes|cuts|copy|tracks)'
 
 # Only the libraries are the newest: the tests still make their inputs and judge the outputs with the system's FFmpeg.
+# They need the C++ library that comes with them, which is newer than the compiler's.
 test-newest-ffmpeg: configure
 	test -d $(NEWEST)/ffmpeg || micromamba create -y -q -p $(abspath $(NEWEST))/ffmpeg -c conda-forge 'ffmpeg=*=gpl*'
 	PKG_CONFIG_PATH=$(abspath $(NEWEST))/ffmpeg/lib/pkgconfig \
-	    cmake -G Ninja -B $(NEWEST) --log-level=WARNING -DWARP264_CUDA=OFF $(CMAKE_FLAGS)
+	    cmake -G Ninja -B $(NEWEST) --log-level=WARNING -DWARP264_CUDA=OFF \
+	    -DCMAKE_EXE_LINKER_FLAGS=-L$(abspath $(NEWEST))/ffmpeg/lib $(CMAKE_FLAGS)
 	cmake --build $(NEWEST) -j $(JOBS)
 	$(CTEST) --test-dir $(NEWEST) -LE long
 
