@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <csignal>
-#include <initializer_list>
 #include <cstdio>
+#include <initializer_list>
 
 namespace warp264::cli {
 namespace {

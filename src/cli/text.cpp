@@ -70,8 +70,8 @@ std::string progress_line(const job::Progress& progress, int columns) {
 std::string summary_line(const job::Options& options, const job::Report& report) {
     const std::string passes = report.passes > 1 ? fmt::format(" in {} passes", report.passes) : "";
     return fmt::format("{}: decoder {}, encoder {}, device {} ({}), {} frames{} at {}, {}", job::output_name(options),
-                       report.decoder, job::name_of(report.encoder), report.device, report.device_name, report.frames,
-                       passes, speed(report.fps()), file_size(report.bytes));
+                       report.decoder, report.encoder, report.device, report.device_name, report.frames, passes,
+                       speed(report.fps()), file_size(report.bytes));
 }
 
 }  // namespace warp264::cli

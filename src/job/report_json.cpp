@@ -11,7 +11,7 @@ std::string report_json(const Options& options, const Report& report) {
         {"input", options.input.string()},
         {"output", options.output.string()},
         {"decoder", report.decoder},
-        {"encoder", name_of(report.encoder)},
+        {"encoder", report.encoder},
         {"device", report.device},
         {"device_name", report.device_name},
         {"width", report.width},

@@ -75,7 +75,7 @@ public:
         if (!options_.filters.preview) extracts.commit();
 
         Report report = best->report;
-        report.encoder = engine.encoder;
+        report.encoder = options_.filters.preview ? "png" : name_of(engine.encoder);
         report.device = device_;
         report.device_name = engine.device->name();
         report.stages.insert(report.stages.begin(), {"start", startup_seconds});

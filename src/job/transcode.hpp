@@ -33,7 +33,7 @@ struct Observer {
 
 struct Report {
     std::string decoder;  // "nvdec", "cpu", "nvdec+cpu" or "none"
-    EncoderKind encoder = EncoderKind::warp;
+    std::string encoder;  // the name of an EncoderKind, or "png"
     std::string device;
     std::string device_name;
     int width = 0;

@@ -132,7 +132,8 @@ class Previews(ProgramTest):
         ffmpeg(f"{numbered(1)} -colorspace bt709 {H264} in.mp4")
         for time, number in (("0", 0), ("0.4", 10), ("0.439", 10), ("0.99", 24)):
             report = self.transcode("in.mp4", "out.png", "--preview", time, "--crop", "0,0,20,10", "--crf", "30")
-            self.assertEqual((report["frames"], streams("out.png")[0]["codec_name"]), (1, "png"))
+            self.assertEqual((report["frames"], report["encoder"]), (1, "png"))
+            self.assertEqual(streams("out.png")[0]["codec_name"], "png")
             want = shown("in.mp4", f"select=eq(n\\,{number}),crop=20:10,scale=flags=accurate_rnd+full_chroma_int")
             self.assertLess(mean_error(shown("out.png"), want), 1, time)
         piped = subprocess.run(command("in.mp4", "-", "--preview", "0.99", "--crop", "0,0,20,10"), capture_output=True)
