@@ -34,8 +34,9 @@ public:
 
     [[nodiscard]] double bits(SliceType type, double octave) const {
         const double place = std::clamp((octave - least_octave) * per_octave, 0.0, size - 2.0);
-        const auto* below = &bits_[static_cast<int>(type)][static_cast<int>(place)];
-        return std::lerp(below[0], below[1], place - std::floor(place));
+        const int whole = static_cast<int>(place);
+        const auto* below = &bits_[static_cast<int>(type)][whole];
+        return below[0] + (place - whole) * (below[1] - below[0]);
     }
 
 private:
@@ -84,7 +85,7 @@ double Workload::typical_bits(SliceType type, int base_qp_q8) const {
     return bits_of(type, blocks_[static_cast<int>(type)], base_qp_q8);
 }
 
-double SizeModel::correction(SliceType type) const {
+void SizeModel::update_corrections() {
     Evidence all;
     for (const Evidence& evidence : by_type_) {
         all.actual += evidence.actual;
@@ -94,8 +95,9 @@ double SizeModel::correction(SliceType type) const {
     constexpr double prior_bits = 500;
     // A type that has rarely been seen lately leans on the others.
     const double borrowed = is_quick_ ? 0 : 0.03;
-    const Evidence& own = by_type_[static_cast<int>(type)];
-    return (own.actual + borrowed * all.actual + prior_bits) / (own.typical + borrowed * all.typical + prior_bits);
+    std::ranges::transform(by_type_, corrections_.begin(), [&](const Evidence& own) {
+        return (own.actual + borrowed * all.actual + prior_bits) / (own.typical + borrowed * all.typical + prior_bits);
+    });
 }
 
 double SizeModel::bits(SliceType type, double typical_bits) const {
@@ -130,6 +132,7 @@ void SizeModel::learn(SliceType type, double typical_bits, double actual_bits) {
     by_type_[static_cast<int>(type)].actual +=
         std::clamp(variable_bits(actual_bits), least_ratio * typical_bits, most_ratio * typical_bits);
     by_type_[static_cast<int>(type)].typical += typical_bits;
+    update_corrections();
 }
 
 int least_base_qp_q8_that(const std::function<bool(int)>& fits) {

@@ -65,10 +65,12 @@ private:
         double actual = 0;
         double typical = 0;
     };
-    [[nodiscard]] double correction(h264::SliceType type) const;
+    [[nodiscard]] double correction(h264::SliceType type) const { return corrections_[static_cast<int>(type)]; }
+    void update_corrections();
 
     bool is_quick_ = false;
     std::array<Evidence, 3> by_type_{};
+    std::array<double, 3> corrections_{1, 1, 1};  // Each frame's QP reads them for hundreds of others.
     double missed_bits_ = 0;
     double seen_bits_ = 0;
 };
