@@ -129,11 +129,18 @@ void Muxer::write(Packet packet) {
         seconds_ = std::max(seconds_, to_seconds(data.pts + data.duration, from_av(stream.time_base)));
         video_start_ = std::min(video_start_, to_seconds(data.pts, from_av(stream.time_base)));
         video_bytes_ += data.size;
+        if (container_ == Container::mp4 && file_.is_seekable())
+            packet.data = mp4_length_.exchange(std::move(packet.data));
     }
-    check(av_interleaved_write_frame(format_.get(), &data), "write it");
+    pass_on(packet.data);
+}
+
+void Muxer::pass_on(const Handle<AVPacket>& data) {
+    if (data) check(av_interleaved_write_frame(format_.get(), data.get()), "write it");
 }
 
 void Muxer::finish() {
+    pass_on(mp4_length_.take_last());
     check(av_write_trailer(format_.get()), "write it");
     avio_flush(file_.context());
     check(file_.context()->error, "write it");

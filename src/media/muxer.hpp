@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "media/byte_stream.hpp"
+#include "media/mp4_length.hpp"
 #include "media/track.hpp"
 
 namespace warp264::media {
@@ -55,6 +56,7 @@ private:
     void add_stream(const Track& track, double origin);
     void add_chapter(const Chapter& chapter, double origin);
     void retime(AVPacket& data, Lane& lane) const;
+    void pass_on(const Handle<AVPacket>& data);
 
     Container container_;
     ByteStream file_;
@@ -62,6 +64,7 @@ private:
     std::vector<Lane> lanes_;
     std::vector<Packet> early_;
     size_t early_bytes_ = 0;
+    Mp4Length mp4_length_;
     int64_t video_bytes_ = 0;
     double video_start_ = Cut::never;
     double seconds_ = 0;

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from support import H264, ProgramTest, ffmpeg, frame_times, picture, streams
+from support import H264, ProgramTest, ffmpeg, frame_times, picture, probe, streams
 
 
 class Timing(ProgramTest):
@@ -10,6 +10,17 @@ class Timing(ProgramTest):
         for output in ("out.mp4", "out.mkv"):
             self.transcode("in.mkv", output)
             self.assert_times(frame_times(output), frame_times("in.mkv"))
+
+    def test_a_pause_among_the_last_frames_counts_in_the_length(self):
+        for frames, pause_before in ((10, 9), (10, 8), (12, 11), (13, 11)):
+            with self.subTest(frames=frames, pause_before=pause_before):
+                pause = f"-vf setpts=PTS+gte(N\\,{pause_before})*5/TB -fps_mode passthrough"
+                ffmpeg(f"-y -f lavfi -i color=gray:64x64:d={frames / 25} {pause} -c:v ffv1 in.mkv")
+                self.transcode("in.mkv")
+                self.assert_times(frame_times("out.mp4"), frame_times("in.mkv"))
+                lengths = probe("out.mp4", "-show_entries stream=duration:format=duration")
+                for part in (lengths["streams"][0], lengths["format"]):
+                    self.assertAlmostEqual(float(part["duration"]), 5 + frames / 25, places=2)
 
     def test_a_bare_bitstream_gets_the_rate_in_its_headers(self):
         ffmpeg(f"{picture(rate='30000/1001')} {H264} in.264")
