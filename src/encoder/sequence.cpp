@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
@@ -21,7 +22,10 @@ double likely_peak_bitrate(const Settings& settings) {
     if (!settings.bitrate) return at_crf(settings.qps ? settings.qps->p : settings.crf);
     // An average may be spent in bursts, which get room as far as the level that is usual for the size.
     const auto average = double(*settings.bitrate);
-    return std::max({1.25 * average, std::min(4 * average, at_crf(23)), at_crf(28)});
+    const double usual = std::max({1.25 * average, std::min(4 * average, at_crf(23)), at_crf(28)});
+    if (!settings.has_large_bursts) return usual;
+    const h264::Level& plays_everywhere = *std::ranges::find(h264::levels(), 41, &h264::Level::idc);
+    return std::max(usual, std::min(8 * average, double(plays_everywhere.max_bitrate(settings.profile))));
 }
 
 // What the level cannot hold, or null.

@@ -59,6 +59,7 @@ struct Settings {
     std::optional<int64_t> bitrate;        // Bits a second, on average. Replaces `crf`.
     int64_t expected_frames = 0;           // Lets a bitrate be met more closely. 0 if unknown; it may be wrong.
     std::shared_ptr<const Survey> survey;  // From a pass over the same pictures: meets it more closely still.
+    bool has_large_bursts = false;         // Most of the bits belong in a few moments, for which the level leaves room.
     // For a short clip of just `expected_frames`: all are held, tried, and then coded at one quality. It is quicker
     // than steering by sizes as they come, and may miss the bitrate by a few percent. Needs an unbounded delay and no
     // cap.

@@ -59,22 +59,7 @@ int64_t aimed_bitrate(const Aim& aim, const encoder::Settings& settings) {
 }
 
 // Throws if the settings name a level that cannot hold the video.
-int level_for(const encoder::Settings& settings) {
-    const encoder::Effort effort = encoder::effort_for(settings.preset, settings.tune);
-    const encoder::GopPlanner planner(settings.most_b_frames(), effort.references);
-    return encoder::choose_sequence(settings, effort, planner).level.idc;
-}
-
-// A level that just holds the average has no room for a burst that should take most of the bits.
-int level_with_headroom(const encoder::Settings& settings) {
-    constexpr int headroom = 8;
-    constexpr int plays_everywhere = 41;
-    const int usual = level_for(settings);
-    const auto roomy = std::ranges::find_if(h264::levels(), [&](const h264::Level& level) {
-        return level.idc == plays_everywhere || level.max_bitrate(settings.profile) / headroom >= settings.bitrate;
-    });
-    return std::max(usual, roomy->idc);
-}
+int level_for(const encoder::Settings& settings) { return encoder::choose_sequence(settings).level.idc; }
 
 // The level stays the one that the bitrate needs.
 void replace_bitrate(double crf, encoder::Settings& settings) {
@@ -115,8 +100,7 @@ std::unique_ptr<media::VideoEncoder> open_encoder(const Engine& engine, const Op
     if (options.bitrate || options.size) settings.bitrate = aimed_bitrate(aim, settings);
     settings.survey = aim.survey;
     if (engine.encoder == EncoderKind::warp) {
-        if (aim.has_fallen_short && !settings.level && !settings.max_bitrate)
-            settings.level = level_with_headroom(settings);
+        settings.has_large_bursts = aim.has_fallen_short;
         if (aim.crf) replace_bitrate(*aim.crf, settings);
         return media::open_warp_encoder(*engine.device, settings, std::move(sink));
     }

@@ -87,6 +87,8 @@ TEST(Stream, LevelIsTheUsualOneUnlessARequestNeedsMore) {
     EXPECT_EQ(level_of(3840, 2160, 30), 51);
     EXPECT_EQ(level_of(1920, 1080, 30, [](Settings& s) { s.bitrate = 4'000'000; }), 40);
     EXPECT_EQ(level_of(1920, 1080, 30, [](Settings& s) { s.bitrate = 80'000'000; }), 50);
+    EXPECT_EQ(level_of(640, 360, 30, [](Settings& s) { s.bitrate = 2'000'000, s.has_large_bursts = true; }), 31);
+    EXPECT_EQ(level_of(1920, 1080, 30, [](Settings& s) { s.bitrate = 20'000'000, s.has_large_bursts = true; }), 41);
     EXPECT_EQ(level_of(1920, 1080, 30, [](Settings& s) { s.max_bitrate = 8'000'000, s.buffer_bits = 40'000'000; }), 41);
     EXPECT_EQ(level_of(1280, 720, 30, [](Settings& s) { s.level = 40; }), 40);
 }
