@@ -13,7 +13,8 @@ void add(CLI::App& app, const Argument& argument) {
     CLI::Option* option = argument.form.empty()
                               ? app.add_flag_callback(argument.name, [&] { argument.set({}); })
                               : app.add_option(argument.name, set_each)->type_name(std::string(argument.form));
-    option->description(std::string(argument.help))->group(std::string(argument.group))->required(argument.required);
+    option->description(std::string(argument.help))->required(argument.required);
+    if (argument.group) option->group(std::string(*argument.group));
     if (argument.repeats) option->take_all();
     if (argument.repeats && option->get_positional()) option->expected(1, -1)->allow_extra_args();
 }

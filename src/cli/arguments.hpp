@@ -1,6 +1,7 @@
 // Command lines, described by tables.
 #pragma once
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,7 +20,7 @@ struct Argument {
     std::function<void(std::string_view text)> set;
     bool repeats = false;
     bool required = false;
-    std::string_view group = "Options";  // Without one, the help leaves it out.
+    std::optional<std::string_view> group = std::nullopt;  // With an empty one, the help leaves it out.
 };
 
 struct Syntax {

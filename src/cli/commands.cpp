@@ -15,7 +15,7 @@ const std::vector<Command> commands{
     {"run", "Run a program whose h264_nvenc is this encoder", run_command},
     {"batch", "Transcode many files, on one or several GPUs", batch_command},
     {"top", "Show the GPUs and the running jobs", top_command},
-    {"bench", "Measure this machine against x264, and the cost of an hour of video", bench_command},
+    {"bench", "Measure the speed and the cost on this machine, beside x264", bench_command},
 };
 
 }  // namespace
@@ -28,7 +28,7 @@ ExitStatus dispatch(Words words, Console& console) {
 
 std::string list_commands() {
     std::string lines;
-    for (const Command& command : commands) lines += fmt::format("  warp264 {:<7}{}\n", command.name, command.purpose);
+    for (const Command& command : commands) lines += fmt::format("  warp264 {}: {}\n", command.name, command.purpose);
     return lines;
 }
 

@@ -36,7 +36,7 @@ class Transcode(PackageTest):
         self.assertEqual((report["frames"], report["width"], streams("a.mp4")[0]["width"]), (25, 48, 48))
 
     def test_every_option_is_a_keyword(self):
-        listed = set(re.findall(r"^  --([\w-]+)", program("--help"), re.MULTILINE)) - {"json", "version"}
+        listed = set(re.findall(r"^ {2,10}--([\w-]+)", program("--help"), re.MULTILINE)) - {"json", "version"}
         self.assertEqual({option.name for option in OPTIONS.values()}, listed)
 
     def test_failures(self):
