@@ -60,17 +60,16 @@ def make_reference(clip: Clip, args: argparse.Namespace, folder: Path) -> Refere
     size = f"-2:{args.height}" if args.height and args.height < clip.height - 2 else "iw:ih"
     filters = (
         "crop=trunc((iw-6)/2)*2:trunc((ih-2)/2)*2:6:2,"
-        f"scale={size}:out_range=tv:flags=bicubic+accurate_rnd+bitexact,format=yuv420p,setsar=1,"
-        f"settb={1 / rate},setpts=N"
+        f"scale={size}:out_range=tv:flags=bicubic+accurate_rnd+bitexact,format=yuv420p,setsar=1"
     )
     status = clip.path.stat()
     recipe = repr((clip.path, status.st_size, status.st_mtime_ns, filters, args.max_frames))
     path = folder / f"{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.y4m"
     if not path.exists():
         partial = path.with_suffix(".part")
-        source = ("-noautorotate", "-flags", "+bitexact", "-idct", "simple", "-i", clip.path, "-map", "0:V:0")
-        timing = ("-r", str(rate), "-fps_mode", "passthrough", "-frames:v", args.max_frames)
-        run(*FFMPEG, *source, "-vf", filters, *timing, "-f", "yuv4mpegpipe", partial)
+        source = ("-noautorotate", "-flags", "+bitexact", "-idct", "simple", "-r", str(rate), "-i", clip.path)
+        frames = ("-map", "0:V:0", "-fps_mode", "passthrough", "-frames:v", args.max_frames)
+        run(*FFMPEG, *source, "-vf", filters, *frames, "-f", "yuv4mpegpipe", partial)
         partial.replace(path)
     return describe_reference(clip.name, path)
 

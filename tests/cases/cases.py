@@ -312,7 +312,7 @@ def hdr_hlg(path: Path, want: Want) -> None:
 @case("interlaced.ts", Want(Card(fields="tff"), (MP2,)))
 def interlaced(path: Path, want: Want) -> None:
     """Broadcast MPEG-2, top field first, with motion between the fields."""
-    build(path, want, f"{MPEG2} -flags +ildct+ilme -top 1", f"{yuv()},setfield=tff")
+    build(path, want, f"{MPEG2} -flags +ildct+ilme", f"{yuv()},setfield=tff")
 
 
 # ---------------------------------------------------------------- tracks

@@ -200,7 +200,8 @@ def encode(
     if card.times != steady(len(card.times), float(rate)):
         ticks = "+".join(f"eq(N,{n})*{round(t * 90000)}" for n, t in enumerate(card.times))
         filters = f"settb=1/90000,setpts='{ticks}',{filters}"
-        timing = "-enc_time_base:v 1/90000"
+        # From FFmpeg 7 on, setpts leaves frames without a duration, and an MP4 then hides the last one.
+        timing = f"-enc_time_base:v 1/90000 -bsf:v setts=pts=PTS:dts=DTS:duration={card.hold}/TB"
     with tempfile.TemporaryDirectory() as folder:
         frames = Path(folder, "frames")
         frames.write_bytes(b"".join(_draw(card, number) for number in card.schedule))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import struct
 import subprocess
 import tempfile
 import time
@@ -45,6 +46,13 @@ def write_chapters(name, *chapters):
         for a, b, title in chapters
     )
     Path(name).write_text(";FFMETADATA1\n" + "".join(entries), encoding="utf-8")
+
+
+def set_display_matrix(name, a, b, c, d):
+    data = bytearray(Path(name).read_bytes())
+    start = data.rindex(b"tkhd") + 44
+    data[start : start + 20] = struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16)
+    Path(name).write_bytes(data)
 
 
 def run_tool(tool, words, *more):

@@ -31,7 +31,7 @@ class Copy(ProgramTest):
                 self.assert_times([time - times[0] for time in times], [n / 25 for n in range(50)])
 
     def test_hdr_stays_hdr_while_the_sound_is_converted(self):
-        hdr = "-c:v libx265 -x265-params log-level=error -pix_fmt yuv420p10 -color_trc smpte2084 -tag:v hvc1"
+        hdr = "-c:v libx265 -x265-params log-level=error -vf format=yuv420p10,setparams=color_trc=smpte2084 -tag:v hvc1"
         ffmpeg(f"{picture(2)} {beep()} {hdr} -c:a pcm_s16le in.mov")
         self.assert_copied("in.mov", "out.mp4")
         (video,) = streams("out.mp4")

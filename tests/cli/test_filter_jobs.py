@@ -16,6 +16,7 @@ from support import (
     mean_error,
     numbered,
     picture,
+    set_display_matrix,
     shown,
     streams,
 )
@@ -44,8 +45,8 @@ class Shapes(ProgramTest):
         self.assertEqual(streams("out.mp4")[0]["display_aspect_ratio"], "4:3")
 
     def test_coordinates_are_those_of_the_picture_as_it_is_shown(self):
-        ffmpeg(f"{picture(0.08)} {H264} plain.mp4")
-        ffmpeg("-i plain.mp4 -c copy -metadata:s:v rotate=90 in.mp4")
+        ffmpeg(f"{picture(0.08)} {H264} in.mp4")
+        set_display_matrix("in.mp4", 0, -1, 1, 0)
         self.transcode("in.mp4", "out.mp4", "--crop", "8,40,48,56", "--crf", "8")
         self.assertLess(mean_error(shown("out.mp4"), shown("in.mp4", "crop=48:56:8:40")), 2)
         self.transcode("in.mp4", "out.mp4", "--denoise")

@@ -81,7 +81,8 @@ class Geometry(ProgramTest):
                 self.assertEqual(ours("in.y4m", options), theirs("in.y4m", graph))
 
     def test_scaling_agrees_with_zimg(self):
-        make("in.y4m", landscape(1), "-chroma_sample_location left")
+        path = Path(make("in.y4m", landscape(1)))
+        path.write_bytes(path.read_bytes().replace(b"C420jpeg", b"C420mpeg2", 1))  # Its chroma is on the left.
         for width, height in ((110, 66), (40, 24), (370, 222), (1810, 1086)):
             with self.subTest(width):
                 want = theirs("in.y4m", f"zscale={width}:{height}:f=lanczos:cin=left:c=left")

@@ -2,7 +2,18 @@ import subprocess
 from pathlib import Path
 
 from subtitle_files import write_sup
-from support import H264, ProgramTest, command, ffmpeg, mean_error, picture, shown, streams, write_srt
+from support import (
+    H264,
+    ProgramTest,
+    command,
+    ffmpeg,
+    mean_error,
+    picture,
+    set_display_matrix,
+    shown,
+    streams,
+    write_srt,
+)
 
 WIDTH, HEIGHT = 160, 96
 FINE = ("--crf", "1", "--preset", "fast")
@@ -91,7 +102,8 @@ class Marks(OverlayTest):
         self.assertGreater(full, 60)
 
     def test_a_watermark_is_upright_and_keeps_its_shape_on_screen(self):
-        ffmpeg("-i black.mp4 -c copy -metadata:s:v rotate=90 turned.mp4")
+        ffmpeg("-i black.mp4 -c copy turned.mp4")
+        set_display_matrix("turned.mp4", 0, -1, 1, 0)
         self.draw("--watermark", "logo.png", "--watermark-position", "0,0", source="turned.mp4")
         self.assertEqual(boxes("out.mp4", HEIGHT, WIDTH)[0], (0, 0, 32, 16))
         ffmpeg(f"-i black.mp4 -vf setsar=2 {H264} wide.mp4")

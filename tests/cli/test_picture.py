@@ -1,16 +1,8 @@
-import struct
 from pathlib import Path
 
-from support import ENCODER, H264, ProgramTest, ffmpeg, mean_error, picture, shown, streams
+from support import ENCODER, H264, ProgramTest, ffmpeg, mean_error, picture, set_display_matrix, shown, streams
 
 ORANGE = (200, 110, 40)
-
-
-def set_display_matrix(name, a, b, c, d):
-    data = bytearray(Path(name).read_bytes())
-    start = data.rindex(b"tkhd") + 44
-    data[start : start + 20] = struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16)
-    Path(name).write_bytes(data)
 
 
 class Picture(ProgramTest):
@@ -53,8 +45,8 @@ class Picture(ProgramTest):
 
     def test_colours_survive_every_kind_of_pixel(self):
         def yuv(layout, matrix, levels):
-            convert = f"scale=out_color_matrix={matrix}:out_range={levels},format={layout}"
-            return f"-vf {convert} -colorspace {matrix} -color_range {levels}"
+            convert = f"scale=out_color_matrix={'bt709' if matrix == 'bt709' else 'bt601'}:out_range={levels}"
+            return f"-vf {convert},format={layout},setparams=colorspace={matrix} -color_range {levels}"
 
         kinds = {
             "full.mp4": (f"{yuv('yuvj420p', 'bt709', 'pc')} {H264}", "bt709", "pc"),
@@ -114,15 +106,13 @@ class Picture(ProgramTest):
     def test_a_change_of_levels_or_to_hdr_keeps_the_look(self):
         def part(signal, filters, tags):
             source = f"-f lavfi -i color=0x{signal}:64x64:d=0.04,format=rgb24"
-            return ffmpeg(f"{source} -vf scale={filters},format=yuv420p {tags} {H264} -f h264 -")
+            return ffmpeg(f"{source} -vf scale={filters},format=yuv420p,setparams={tags} {H264} -f h264 -")
 
         orange = bytes(ORANGE).hex()
         parts = [
-            part(orange, "out_color_matrix=bt709", "-colorspace bt709 -color_trc bt709"),
-            part(
-                orange, "out_color_matrix=bt601:out_range=pc", "-colorspace smpte170m -color_trc bt709 -color_range pc"
-            ),
-            part("616161", "out_color_matrix=bt2020", "-colorspace bt2020nc -color_trc smpte2084"),  # 26 cd/m2
+            part(orange, "out_color_matrix=bt709", "colorspace=bt709:color_trc=bt709"),
+            part(orange, "out_color_matrix=bt601:out_range=pc", "colorspace=smpte170m:color_trc=bt709"),
+            part("616161", "out_color_matrix=bt2020", "colorspace=bt2020nc:color_trc=smpte2084"),  # 26 cd/m2
         ]
         Path("in.264").write_bytes(b"".join(parts))
         self.transcode("in.264")
@@ -133,19 +123,19 @@ class Picture(ProgramTest):
     def test_interlace_is_removed_in_either_order_and_any_layout(self):
         moving = "-f lavfi -i color=navy:96x64:r=50:d=0.4[a];color=orange:16x64:r=50[b];[a][b]overlay=x=4*n:shortest=1"
         ffmpeg(f"{moving} -vf select=not(mod(n\\,2)) -fps_mode passthrough -c:v ffv1 truth.mkv")
-        for order, top, layout in (("top", 1, "yuv420p"), ("bottom", 0, "yuv420p"), ("top", 1, "yuv422p10")):
+        for order, layout in (("top", "yuv420p"), ("bottom", "yuv420p"), ("top", "yuv422p10")):
             with self.subTest(order=order, layout=layout):
-                weave = f"-vf format={layout},tinterlace=interleave_{order} -flags +ildct -top {top}"
+                weave = f"-vf format={layout},tinterlace=interleave_{order} -flags +ildct"
                 ffmpeg(f"-y {moving} {weave} {H264} in.mkv")
                 self.transcode("in.mkv")
                 self.assertEqual(streams("out.mp4")[0]["field_order"], "progressive")
                 self.assertLess(mean_error(shown("truth.mkv"), shown("out.mp4")), 2)
 
     def test_hdr_looks_the_same_from_every_layout(self):
-        tags = "-color_trc arib-std-b67 -color_primaries bt2020 -colorspace bt2020nc"
+        tags = "setparams=color_trc=arib-std-b67:color_primaries=bt2020:colorspace=bt2020nc"
         looks = []
         for layout in ("yuv420p10", "yuv420p", "yuv422p10", "yuv444p12"):
-            ffmpeg(f"-y -f lavfi -i color=0xa08060:64x64:d=0.04 -pix_fmt {layout} {tags} -c:v ffv1 in.mkv")
+            ffmpeg(f"-y -f lavfi -i color=0xa08060:64x64:d=0.04 -vf format={layout},{tags} -c:v ffv1 in.mkv")
             self.transcode("in.mkv")
             self.assertEqual(streams("out.mp4")[0]["color_transfer"], "bt709")
             looks.append(shown("out.mp4"))

@@ -29,7 +29,8 @@ private:
 class DeviceFaults : public test::InScratchFolder {};
 
 TEST_F(DeviceFaults, AtAnyMomentLeaveTheOldOutputAndNothingElse) {
-    ffmpeg("-f lavfi -i testsrc2=s=64x48:d=6 -f lavfi -i sine=d=6 -flags +ildct -top 1 -c:v mpeg2video in.mkv");
+    ffmpeg(
+        "-f lavfi -i testsrc2=s=64x48:d=6 -f lavfi -i sine=d=6 -vf setfield=tff -flags +ildct -c:v mpeg2video in.mkv");
     std::ofstream("out.mp4") << "precious";
     Options options;
     options.input = "in.mkv";

@@ -55,7 +55,7 @@ protected:
 
 TEST_F(Handover, NoneIsNeededForTenBitsInterlaceOrMargins) {
     make("96x64", hevc + "-pix_fmt yuv420p10 deep.mp4");
-    make("96x64", "-flags +ildct -top 1 interlaced.mp4");
+    make("96x64", "-vf setfield=tff -flags +ildct interlaced.mp4");
     make("96x64", "-bsf:v h264_metadata=crop_left=6:crop_top=2 margins.264");
     for (const char* name : {"deep.mp4", "interlaced.mp4", "margins.264"})
         EXPECT_EQ(count_from_nvdec(name, "nvdec"), 40) << name;
