@@ -8,6 +8,7 @@ CMAKE_FLAGS ?=
 SANITIZED := $(BUILD)-sanitize
 THREADED := $(BUILD)-thread-sanitize
 NEWEST := $(BUILD)-newest-ffmpeg
+NEWEST_LIBRARIES := $(abspath $(NEWEST))/ffmpeg/lib
 WHEEL := $(BUILD)-wheel
 CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS)
 export SETUP JOBS
@@ -65,9 +66,9 @@ test-threads: configure
 # They need the C++ library that comes with them, which is newer than the compiler's.
 test-newest-ffmpeg: configure
 	test -d $(NEWEST)/ffmpeg || micromamba create -y -q -p $(abspath $(NEWEST))/ffmpeg -c conda-forge 'ffmpeg=*=gpl*'
-	PKG_CONFIG_PATH=$(abspath $(NEWEST))/ffmpeg/lib/pkgconfig \
+	PKG_CONFIG_PATH=$(NEWEST_LIBRARIES)/pkgconfig \
 	    cmake -G Ninja -B $(NEWEST) --log-level=WARNING -DWARP264_CUDA=OFF \
-	    -DCMAKE_EXE_LINKER_FLAGS=-L$(abspath $(NEWEST))/ffmpeg/lib $(CMAKE_FLAGS)
+	    -DCMAKE_EXE_LINKER_FLAGS='-L$(NEWEST_LIBRARIES) -Wl,-rpath,$(NEWEST_LIBRARIES)' $(CMAKE_FLAGS)
 	cmake --build $(NEWEST) -j $(JOBS)
 	$(CTEST) --test-dir $(NEWEST) -LE long
 
