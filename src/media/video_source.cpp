@@ -100,6 +100,9 @@ void VideoSource::skip_to_start(Timed first, const char* option) {
         waiting_.push_back({std::move(before.picture), {start, change - start}});
     }
     waiting_.push_back(std::move(first));
+    if (!waiting_.front().picture && seconds(change) >= cut_.zero())
+        throw std::runtime_error(
+            fmt::format("its last frame starts at {:.3f} s, before {}", seconds(before.time.pts), option));
     if (!waiting_.front().picture)
         throw std::runtime_error(fmt::format("its video ends at {:.3f} s, before {}", seconds(change), option));
     if (cut_.ends_by(seconds(waiting_.front().time.pts)))

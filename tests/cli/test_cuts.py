@@ -72,6 +72,7 @@ class Cuts(ProgramTest):
     def test_a_start_beyond_the_end_is_refused(self):
         ffmpeg(f"{numbered(1)} {H264} in.mp4")
         self.assert_refused(command("in.mp4", "out.mp4", "--start", "100"), 1, "in.mp4", "ends at 1.000 s")
+        self.assert_refused(command("in.mp4", "out.mp4", "--start", "0.98"), 1, "last frame starts at 0.960 s")
 
     def test_damage_beyond_the_cut_does_not_count(self):
         Path("in.mkv").write_bytes(ffmpeg(f"{numbered(4)} {H264} -f matroska -")[:-100])
