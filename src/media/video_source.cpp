@@ -100,11 +100,12 @@ void VideoSource::skip_to_start(Timed first, const char* option) {
         waiting_.push_back({std::move(before.picture), {start, change - start}});
     }
     waiting_.push_back(std::move(first));
-    if (!waiting_.front().picture && seconds(change) >= cut_.zero())
-        throw std::runtime_error(
-            fmt::format("its last frame starts at {:.3f} s, before {}", seconds(before.time.pts), option));
-    if (!waiting_.front().picture)
-        throw std::runtime_error(fmt::format("its video ends at {:.3f} s, before {}", seconds(change), option));
+    if (!waiting_.front().picture) {
+        const bool has_ended = seconds(change) < cut_.zero();
+        throw std::runtime_error(fmt::format("its {} at {:.3f} s, before {}",
+                                             has_ended ? "video ends" : "last frame starts",
+                                             seconds(has_ended ? change : before.time.pts), option));
+    }
     if (cut_.ends_by(seconds(waiting_.front().time.pts)))
         throw std::runtime_error("it has no frame from --start to --end");
 }
