@@ -12,8 +12,13 @@ namespace {
 
 constexpr size_t most_early_bytes = size_t{256} << 20;
 
-// Audio arrives ahead of its video by all that the decoders and the encoder hold: far more than FFmpeg's usual 10 s.
-constexpr int64_t longest_wait_to_interleave = int64_t{100} * AV_TIME_BASE;
+// Sound arrives ahead of its video by all the frames that the decoders and the encoder hold, however long those last,
+// and FFmpeg waits only so long for a track. So it gets no sound that is further ahead than half of that, unless the
+// video seems to have ended.
+constexpr int seconds_to_wait_for_a_track = 100;
+constexpr size_t most_held_bytes = size_t{64} << 20;
+
+size_t bytes_of(const AVPacket& data) { return sizeof(AVPacket) + data.size; }
 
 void set_tags(AVDictionary*& dictionary, const Tags& tags) {
     for (const auto& [key, value] : tags) check(av_dict_set(&dictionary, key.c_str(), value.c_str(), 0), "write a tag");
@@ -55,7 +60,7 @@ void Muxer::open(const std::filesystem::path& path, const char* format_name) {
     check(avformat_alloc_output_context2(&format, nullptr, format_name, url.c_str()), "start the file");
     format_.reset(format);
     format->pb = file_.context();
-    format->max_interleave_delta = longest_wait_to_interleave;
+    format->max_interleave_delta = int64_t{seconds_to_wait_for_a_track} * AV_TIME_BASE;
     format->flags |= AVFMT_FLAG_BITEXACT;  // no random identifiers, so that equal jobs give equal files
     format->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;  // for the boxes of 360-degree video and Dolby Vision
 }
@@ -115,7 +120,7 @@ void Muxer::retime(AVPacket& data, Lane& lane) const {
 
 void Muxer::write(Packet packet) {
     if (lanes_.empty()) {
-        early_bytes_ += sizeof(AVPacket) + packet.data->size;
+        early_bytes_ += bytes_of(*packet.data);
         if (early_bytes_ > most_early_bytes) throw std::runtime_error("too much sound comes before the first picture");
         early_.push_back(std::move(packet));
         return;
@@ -125,14 +130,28 @@ void Muxer::write(Packet packet) {
     AVPacket& data = *packet.data;
     data.stream_index = stream.index;
     retime(data, lanes_[packet.track]);
+    const double decoding_time = to_seconds(data.dts, from_av(stream.time_base));
     if (packet.track == video_track) {
+        video_decoding_time_ = decoding_time;
         seconds_ = std::max(seconds_, to_seconds(data.pts + data.duration, from_av(stream.time_base)));
         video_start_ = std::min(video_start_, to_seconds(data.pts, from_av(stream.time_base)));
         video_bytes_ += data.size;
         if (container_ == Container::mp4 && file_.is_seekable())
             packet.data = mp4_length_.exchange(std::move(packet.data));
+        pass_on(packet.data);
+    } else {
+        held_bytes_ += bytes_of(data);
+        held_.emplace(decoding_time, std::move(packet.data));
     }
-    pass_on(packet.data);
+    release_until(video_decoding_time_ + seconds_to_wait_for_a_track / 2.0);
+}
+
+void Muxer::release_until(double seconds) {
+    while (!held_.empty() && (held_.begin()->first <= seconds || held_bytes_ > most_held_bytes)) {
+        const auto first = held_.extract(held_.begin());
+        held_bytes_ -= bytes_of(*first.mapped());
+        pass_on(first.mapped());
+    }
 }
 
 void Muxer::pass_on(const Handle<AVPacket>& data) {
@@ -141,6 +160,7 @@ void Muxer::pass_on(const Handle<AVPacket>& data) {
 
 void Muxer::finish() {
     pass_on(mp4_length_.take_last());
+    release_until(Cut::never);
     check(av_write_trailer(format_.get()), "write it");
     avio_flush(file_.context());
     check(file_.context()->error, "write it");

@@ -1,5 +1,6 @@
 #pragma once
 #include <filesystem>
+#include <map>
 #include <vector>
 
 #include "media/byte_stream.hpp"
@@ -57,6 +58,7 @@ private:
     void add_chapter(const Chapter& chapter, double origin);
     void retime(AVPacket& data, Lane& lane) const;
     void pass_on(const Handle<AVPacket>& data);
+    void release_until(double seconds);
 
     Container container_;
     ByteStream file_;
@@ -64,6 +66,9 @@ private:
     std::vector<Lane> lanes_;
     std::vector<Packet> early_;
     size_t early_bytes_ = 0;
+    std::multimap<double, Handle<AVPacket>> held_;  // of the other tracks, by time
+    size_t held_bytes_ = 0;
+    double video_decoding_time_ = 0;
     Mp4Length mp4_length_;
     int64_t video_bytes_ = 0;
     double video_start_ = Cut::never;

@@ -48,6 +48,13 @@ class Timing(ProgramTest):
         self.assertEqual(self.transcode("in.mp4")["frames"], 1)
         self.assertAlmostEqual(float(streams("out.mp4")[0]["duration"]), 0.2)
 
+    def test_the_sound_of_a_slide_show_lies_beside_its_pictures(self):
+        ffmpeg(f"{picture(900, '32x32', '1/3')} -f lavfi -i sine=d=900:r=8000 {H264} -c:a aac in.mp4")
+        self.transcode("in.mp4")
+        packets = probe("out.mp4", "-show_entries packet=pos,dts_time")["packets"]
+        times = [float(packet["dts_time"]) for packet in sorted(packets, key=lambda packet: int(packet["pos"]))]
+        self.assertEqual(times, sorted(times))
+
     def test_more_frames_than_any_queue_holds(self):
         ffmpeg(f"{picture(60, '32x32')} -f lavfi -i sine=d=60 {H264} -c:a ac3 in.mkv")
         self.transcode("in.mkv")
