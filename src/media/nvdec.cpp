@@ -90,7 +90,9 @@ std::unique_ptr<OpenDecoder> open_decoder(const AVCodec& codec, const Track& tra
 }
 
 ParallelDecoder::Plan plan_for(const Track& track, const compute::Device& device, std::optional<int64_t> budget) {
-    constexpr int64_t most_decoders = 8;  // More than a card has only share its engines.
+    constexpr int64_t most_decoders = 7;  // More than a card has only share its engines.
+    // So many keep up with the default preset, and are open before the wavefront runs, which makes opening far slower.
+    constexpr int eager_decoders = 6;
     constexpr int64_t pictures_wanted = 512;
     constexpr int64_t most_by_default = int64_t{8} << 30;
     const int64_t picture = bytes_of_picture(track);
@@ -102,7 +104,8 @@ ParallelDecoder::Plan plan_for(const Track& track, const compute::Device& device
     return {.most_decoders = int(1 + further),
             .most_bytes = further > 0 ? room * picture : 0,
             .decoder_bytes = pictures_a_decoder * picture,
-            .opening_packets = int(std::clamp<int64_t>(bytes_while_opening / picture, 20, 320))};
+            .opening_packets = int(std::clamp<int64_t>(bytes_while_opening / picture, 20, 320)),
+            .eager_decoders = eager_decoders};
 }
 
 }  // namespace

@@ -113,6 +113,12 @@ bool ParallelDecoder::may_read_ahead(const RunBoard::State& state) const {
            state.unshown_packets < most_packets_ahead_ && state.packet_bytes < most_packet_bytes;
 }
 
+bool ParallelDecoder::wants_decoder(const RunBoard::State& state) const {
+    return decoders() < std::min(state.open_runs, plan_.most_decoders) &&
+           std::max(packets_read_, expected_packets_) > decoders() * decoders() * plan_.opening_packets &&
+           (decoders() < plan_.eager_decoders || waits_.mostly_waits());
+}
+
 Handle<AVFrame> ParallelDecoder::await_picture() {
     for (bool wait = false;;) {
         const RunBoard::State state = board_.look(wait);
@@ -125,8 +131,7 @@ Handle<AVFrame> ParallelDecoder::await_picture() {
             read_packet();
         else if (state.has_picture)
             return board_.take_picture();
-        else if (decoders() < std::min(state.open_runs, plan_.most_decoders) &&
-                 std::max(packets_read_, expected_packets_) > decoders() * decoders() * plan_.opening_packets)
+        else if (wants_decoder(state))
             add_decoder();
         else
             wait = true;
@@ -135,7 +140,9 @@ Handle<AVFrame> ParallelDecoder::await_picture() {
 
 Handle<AVFrame> ParallelDecoder::next() {
     Handle<AVFrame> picture;
+    const auto asked = WaitMeter::Clock::now();
     if (!has_failed_) crew_.take_part([&] { picture = await_picture(); });
+    waits_.note_picture(asked, WaitMeter::Clock::now());
     return picture;
 }
 

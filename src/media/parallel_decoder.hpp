@@ -6,6 +6,7 @@
 #include "media/run_board.hpp"
 #include "media/seam_finder.hpp"
 #include "media/track.hpp"
+#include "media/wait_meter.hpp"
 
 namespace warp264::media {
 
@@ -32,6 +33,7 @@ public:
         int shortest_run = 48;  // in packets: a decoder reads some way into the next run
         // What opening and closing a decoder costs. With n at work, one more gains that in n * n times so many packets.
         int opening_packets = 160;
+        int eager_decoders = INT32_MAX;  // More are opened only when these have long been too slow.
     };
     using Opener = std::function<std::unique_ptr<RunDecoder>()>;  // gives null if there is no such decoder
 
@@ -50,6 +52,7 @@ private:
     Handle<AVFrame> await_picture();
     [[nodiscard]] bool may_read_ahead(const RunBoard::State& state) const;
     void read_packet();
+    [[nodiscard]] bool wants_decoder(const RunBoard::State& state) const;
     void add_decoder();
     bool decode_run(RunDecoder& decoder);
 
@@ -64,6 +67,7 @@ private:
     int64_t run_start_ = 0;
     bool packets_have_ended_ = false;
     bool input_is_slow_ = false;
+    WaitMeter waits_;
     bool has_failed_ = false;
     Ratio frame_rate_{0, 1};
     std::once_flag first_picture_;

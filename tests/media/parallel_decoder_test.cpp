@@ -137,6 +137,27 @@ TEST_F(SideBySide, StreamsWithSeamsUseSeveralDecoders) {
         EXPECT_GT(compare(name), 1) << name;
 }
 
+TEST_F(SideBySide, AShortStreamGetsOnlyTheEagerDecoders) {
+    make("in.mp4");
+    Decoding decoding("in.mp4");
+    decoding.run_side_by_side({4, 200 * 96 * 96, 0, 16, 1, 2});
+    EXPECT_EQ(decoding.decoders, 2);
+}
+
+TEST(WaitMeter, JudgesByTheLastThousandPicturesButNotByTheFirst) {
+    WaitMeter meter;
+    WaitMeter::Clock::time_point now;
+    const auto after_a_thousand = [&](int waiting_percent) {
+        for (int picture = 0; picture < 1000; ++picture, now += std::chrono::microseconds(100))
+            meter.note_picture(now, now + std::chrono::microseconds(waiting_percent));
+        return meter.mostly_waits();
+    };
+    EXPECT_FALSE(after_a_thousand(99));
+    EXPECT_FALSE(after_a_thousand(45));
+    EXPECT_TRUE(after_a_thousand(55));
+    EXPECT_FALSE(after_a_thousand(45));
+}
+
 TEST_F(SideBySide, KeyFramesThatAreNoSeamsAreReadThrough) {
     make("-x264-params open-gop=1:b-adapt=0:bframes=5:scenecut=0 open.mp4");
     make("-bf 0 -intra-refresh 1 refresh.mkv");
