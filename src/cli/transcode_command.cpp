@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "cli/commands.hpp"
 #include "cli/signals.hpp"
 #include "cli/text.hpp"
@@ -32,6 +34,14 @@ Syntax syntax_for(job::Options& options, Console& console) {
     return syntax;
 }
 
+// CUDA's queues to the GPU take longer to open and to close than they gain a short job. No other thread may run yet.
+void spare_queues_if_short(const job::Options& options) {
+    constexpr uintmax_t short_bytes = 16 << 20;
+    std::error_code unknown;
+    if (!media::is_standard_stream(options.input) && std::filesystem::file_size(options.input, unknown) <= short_bytes)
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
+}
+
 }  // namespace
 
 ExitStatus transcode_command(Words words, Console& console) {
@@ -39,6 +49,7 @@ ExitStatus transcode_command(Words words, Console& console) {
     if (!parse(syntax_for(options, console), words)) return done;
     if (console.json && media::is_standard_stream(options.output))
         throw job::UsageError("--json needs standard output, so the video cannot go there");
+    spare_queues_if_short(options);
     catch_signals();
     media::leave_last_decoders_open();
     const job::Observer observer{
