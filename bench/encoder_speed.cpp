@@ -62,6 +62,7 @@ void run(const Options& options) {
             encoder::Settings settings;
             settings.format = clip.format;
             settings.expected_frames = options.frames;
+            if (options.hold_seconds > 0) settings.memory_budget = int64_t{16} << 30;  // for the whole clip at once
             settings.preset = preset == "fast"   ? encoder::Preset::fast
                               : preset == "slow" ? encoder::Preset::slow
                                                  : encoder::Preset::medium;

@@ -39,6 +39,7 @@ KERNELS = {
     "lookahead: motion": ("Motion",),
     "lookahead: temporal filter": ("TemporalFilter",),
     "binarise": ("Binarise", "PlaceBins"),
+    "arithmetic coding": ("Contexts", "CodePieces"),
     "lookahead: the rest": ("",),
 }
 

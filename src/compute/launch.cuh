@@ -2,6 +2,7 @@
 #pragma once
 #include <chrono>
 #include <thread>
+#include <tuple>
 
 #include "compute/cuda_check.hpp"
 #include "compute/launch.hpp"
@@ -13,9 +14,14 @@ inline constexpr int warps_per_block = 4;
 // The shuffle tells the compiler that the value is uniform.
 WARP_FN int warp_in_block() { return __shfl_sync(warp::all_lanes, threadIdx.x / warp::width, 0); }
 
-// With at most 48 registers, several blocks fit beside a resident kernel.
+// Beside a resident kernel, four blocks fit with 48 registers, and three with 64.
 template <class Kernel>
-__global__ void __maxnreg__(48) run_warps(const __grid_constant__ Kernel kernel, int warps) {
+inline constexpr int registers_of = 48;
+template <NamesRegisters Kernel>
+inline constexpr int registers_of<Kernel> = Kernel::registers;
+
+template <class Kernel>
+__global__ void __maxnreg__(registers_of<Kernel>) run_warps(const __grid_constant__ Kernel kernel, int warps) {
     const int place = warp_in_block();
     const int index = blockIdx.x * warps_per_block + place;
     if (index >= warps) return;
@@ -33,6 +39,13 @@ void launch_on_cuda(Stream& stream, int warps, const Kernel& kernel) {
     const auto queue = static_cast<cudaStream_t>(stream.cuda_stream());
     run_warps<<<blocks, warps_per_block * warp::width, 0, queue>>>(kernel, warps);
     check(cudaGetLastError(), "start a kernel");
+}
+
+template <class Kernel>
+void load_on_cuda(Stream& stream) {
+    std::ignore = stream.cuda_stream();  // selects its GPU
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, run_warps<Kernel>), "load a kernel");
 }
 
 template <class Kernel>
@@ -76,7 +89,8 @@ void run_teams_on_cuda(Stream& stream, Residency residency, const Kernel& kernel
 
 }  // namespace warp264::compute
 
-#define WARP264_CUDA_KERNEL(Kernel) \
+#define WARP264_CUDA_KERNEL(Kernel)                                                           \
+    template void warp264::compute::load_on_cuda<warp264::Kernel>(warp264::compute::Stream&); \
     template void warp264::compute::launch_on_cuda(warp264::compute::Stream&, int, const warp264::Kernel&)
 
 #define WARP264_CUDA_RESIDENT_KERNEL(Kernel)                                                                  \

@@ -15,12 +15,18 @@ concept HasScratch = requires {
     typename Kernel::Scratch;
 };
 
+// The most that a lane may use.
+template <class Kernel>
+concept NamesRegisters = requires {
+    Kernel::registers;
+};
+
 // A resident kernel stays for long, in teams whose warps can wait for each other. On the CPU a team is one thread.
 // Each warp gets its number through all teams and its place in its own, whose warps share an uninitialised
 // `TeamScratch`.
 template <class Kernel>
-concept Resident = requires {
-    Kernel::registers;
+concept Resident = NamesRegisters<Kernel> && requires {
+    typename Kernel::TeamScratch;
 };
 
 struct Residency {
@@ -30,6 +36,9 @@ struct Residency {
 
 template <class Kernel>
 void launch_on_cuda(Stream& stream, int warps, const Kernel& kernel);
+
+template <class Kernel>
+void load_on_cuda(Stream& stream);
 
 template <class Kernel>
 void run_teams_on_cuda(Stream& stream, Residency residency, const Kernel& kernel);
@@ -55,6 +64,14 @@ void launch(Stream& stream, int warps, const Kernel& kernel) {
     if (stream.cuda_stream() != nullptr) return launch_on_cuda(stream, warps, kernel);
 #endif
     run_on_cpu(stream, warps, 256, kernel);
+}
+
+// CUDA loads a kernel when it is first needed, and waits for that until no other runs.
+template <class... Kernels>
+void load([[maybe_unused]] Stream& stream) {
+#ifdef WARP264_WITH_CUDA
+    if (stream.cuda_stream() != nullptr) (load_on_cuda<Kernels>(stream), ...);
+#endif
 }
 
 // Returns when the kernel has ended.

@@ -110,16 +110,17 @@ WARP_FN PendingRow start_loading(const Row* word, int stride, int x) {
     return {__ldca(&as<uint2>(word)), __ldca(&as<uint2>(word + stride)), uint32_t(x)};
 }
 
-// These touch no aligned word without a pixel that is wanted.
-template <int count>
-WARP_FN PendingRow start_loading(const uint8_t* pixels) {
-    const uint32_t offset = reinterpret_cast<uintptr_t>(pixels) % 8;
-    const auto* words = reinterpret_cast<const uint2*>(pixels - offset);
-    return {words[0], words[count > 8 || offset != 0 ? 1 : 0], offset};
+// Eight of the pixels of two rows, from pixel x % 8 of the first.
+WARP_FN Row row_within(Row first, Row second, int x) {
+    return PendingRow{std::bit_cast<uint2>(first), std::bit_cast<uint2>(second), uint32_t(x)}.eight();
 }
 
-WARP_FN RowPair load_nine(const uint8_t* pixels) { return start_loading<9>(pixels).nine(); }
-WARP_FN Row load_unaligned(const uint8_t* pixels) { return start_loading<8>(pixels).eight(); }
+// It touches no aligned word without a pixel that is wanted.
+WARP_FN Row load_unaligned(const uint8_t* pixels) {
+    const uint32_t offset = reinterpret_cast<uintptr_t>(pixels) % 8;
+    const auto* words = reinterpret_cast<const uint2*>(pixels - offset);
+    return PendingRow{words[0], words[offset != 0 ? 1 : 0], offset}.eight();
+}
 
 WARP_FN Row rearrange(Row row, uint32_t order) {
     return join(__byte_perm(uint32_t(row), row >> 32, order), __byte_perm(uint32_t(row), row >> 32, order >> 16));
@@ -187,7 +188,9 @@ WARP_FN Row load_unaligned(const uint8_t* pixels) {
     return row;
 }
 
-WARP_FN RowPair load_nine(const uint8_t* pixels) { return {load_unaligned(pixels), load_unaligned(pixels + 1)}; }
+WARP_FN Row row_within(Row first, Row second, int x) {
+    return first >> (x & 7) * 8 | second << 1 << (63 - (x & 7) * 8);
+}
 
 struct PendingRow {
     unsigned __int128 pixels;
@@ -270,6 +273,10 @@ private:
 };
 
 #endif
+
+WARP_FN Row average_down(Row a, Row b) {
+    return by_words(a, b, [](uint32_t x, uint32_t y) { return (x & y) + (((x ^ y) & 0xfefefefe) >> 1); });
+}
 
 // SATD is not normalised: a flat difference of one costs 16 in each 4x4 block.
 WARP_FN int satd(const Block& a, const Block& b) { return sum(satd_shares(a, b)); }

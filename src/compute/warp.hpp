@@ -99,6 +99,9 @@ WARP_FN uint32_t ballot(Test test) {
 WARP_FN int sum(const Lanes<int>& lanes) { return __reduce_add_sync(all_lanes, lanes.value); }
 WARP_FN int min(const Lanes<int>& lanes) { return __reduce_min_sync(all_lanes, lanes.value); }
 
+// Each lane receives a bit for each lane that has its value. Values must fit in 9 bits.
+WARP_FN Lanes<uint32_t> equal_lanes(const Lanes<int>& lanes) { return {__match_any_sync(all_lanes, lanes.value)}; }
+
 template <class T>
 WARP_FN T broadcast(const Lanes<T>& lanes, int from) {
     if constexpr (sizeof(T) == sizeof(uint64_t))
@@ -176,6 +179,13 @@ WARP_FN int min(const Lanes<int>& lanes) {
     int least = lanes.value[0];
     for (const int value : lanes.value) least = std::min(least, value);
     return least;
+}
+
+WARP_FN Lanes<uint32_t> equal_lanes(const Lanes<int>& lanes) {
+    uint32_t by_value[512];
+    for (const int value : lanes.value) by_value[value] = 0;
+    for (int lane = 0; lane < width; ++lane) by_value[lanes.value[lane]] |= 1U << lane;
+    return map([&](Lane lane) { return by_value[lanes[lane]]; });
 }
 
 template <class T>
@@ -279,6 +289,15 @@ WARP_FN Lanes<int> combine_each(Lanes<int> (&values)[size], Combine combine) {
         return result;
     });
 #endif
+}
+
+// Each lane receives the sum of its own value and those of the lanes before it.
+WARP_FN Lanes<int> running_sums(Lanes<int> lanes) {
+    for (int span = 1; span < width; span *= 2) {
+        const auto earlier = shuffle(lanes, [&](Lane lane) { return std::max(lane - span, 0); });
+        lanes = map([&](Lane lane) { return lanes[lane] + (lane >= span ? earlier[lane] : 0); });
+    }
+    return lanes;
 }
 
 // The lane with the least value, the first among equals. Values must fit in 27 bits.

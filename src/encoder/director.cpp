@@ -3,13 +3,13 @@
 namespace warp264::encoder {
 
 Director::Director(compute::Device& device, compute::Arena& arena, const Settings& settings,
-                   const h264::Sequence& sequence, const Effort& effort, size_t most_under_way, Output output)
-    : most_under_way_(most_under_way),
+                   const h264::Sequence& sequence, const Effort& effort, const MemoryPlan& memory, Output output)
+    : most_under_way_(memory.frames_under_way),
       least_rehearsed_(settings.rehearses_whole_clip ? settings.expected_frames : 0),
       rate_control_(settings, sequence),
       builder_(device, arena, sequence, effort, output.with_reconstruction),
       ledger_(settings, sequence, std::move(output.on_packet), [this] { segments_.push({}); }),  // wakes `fetch`
-      coder_(device, arena, sequence, output.with_reconstruction) {}
+      coder_(device, arena, sequence, memory.frames_in_wavefront, output.with_reconstruction) {}
 
 void Director::cancel() {
     segments_.cancel();

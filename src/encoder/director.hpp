@@ -1,5 +1,6 @@
 #pragma once
 #include "encoder/ledger.hpp"
+#include "encoder/memory_plan.hpp"
 #include "encoder/rate/rate_control.hpp"
 #include "encoder/schedule/frame_coder.hpp"
 #include "encoder/schedule/task_builder.hpp"
@@ -11,7 +12,7 @@ namespace warp264::encoder {
 class Director {
 public:
     Director(compute::Device& device, compute::Arena& arena, const Settings& settings, const h264::Sequence& sequence,
-             const Effort& effort, size_t most_under_way, Output output);
+             const Effort& effort, const MemoryPlan& memory, Output output);
 
     FrameCoder& coder() { return coder_; }
 

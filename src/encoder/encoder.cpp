@@ -34,7 +34,7 @@ public:
           importer_(device, arena_, settings.format.width, settings.format.height),
           analysis_stream_(device.make_stream(compute::Priority::low)),
           lookahead_(arena_, *analysis_stream_, settings, effort_, planner_),
-          director_(device, arena_, settings, sequence_, effort_, memory_.frames_under_way, counted(std::move(output))),
+          director_(device, arena_, settings, sequence_, effort_, memory_, counted(std::move(output))),
           crew_([this] {
               sources_.cancel();
               imported_.cancel();

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "encoder/lookahead/lookahead.hpp"
-#include "encoder/schedule/task_builder.hpp"
+#include "encoder/schedule/dispatcher.hpp"
 
 namespace warp264::encoder {
 namespace {
@@ -33,11 +33,14 @@ MemoryPlan plan_memory(const compute::Device& device, const Settings& settings) 
         picture * (1 + 1.0 / AnchorFilter::least_spacing) + double(grid.count() * sizeof(BlockAnalysis));
     const double reference = 8.0 * h264::ReferencePicture::words(grid);
     const int b_frames = settings.most_b_frames();
-    const double under_way = source + double(TaskBuilder::coding_bytes(grid)) +
-                             reference * (b_frames == 0 || settings.keyframe_interval < 16 ? 1 : 0.6);
+    const double coding = double(Dispatcher::coding_bytes(grid));
+    const bool are_all_references = b_frames == 0 || settings.keyframe_interval < 16;
+    // The other frames wait for their turn to start, or for earlier ones to end.
+    const double share_in_wavefront = settings.max_delay ? 1 : are_all_references ? 0.85 : 0.5;
+    const double under_way = source + share_in_wavefront * coding + reference * (are_all_references ? 1 : 0.6);
 
     // The wavefront's board, the bins, the analysis's scratch, and the references of the oldest frame.
-    const double fixed = 56 * megabyte + 6 * picture + 4 * reference;
+    const double fixed = 72 * megabyte + 6 * picture + 4 * reference;
     const auto require = [&](double bytes, double budget) {
         if (budget < bytes)
             throw std::runtime_error(
@@ -50,7 +53,7 @@ MemoryPlan plan_memory(const compute::Device& device, const Settings& settings) 
         const double block = 2 * under_way;
         if (settings.memory_budget)
             require(fixed + 4 * source + double(frames) * under_way + 2 * block, double(*settings.memory_budget));
-        return {SIZE_MAX, frames, 1, static_cast<size_t>(block)};
+        return {SIZE_MAX, frames, frames, 1, static_cast<size_t>(block)};
     }
     const double budget =
         settings.memory_budget ? double(*settings.memory_budget) : default_budget(device, grid, settings.memory_beside);
@@ -69,7 +72,9 @@ MemoryPlan plan_memory(const compute::Device& device, const Settings& settings) 
     const double fit = (budget - needed(batch, 0)) / (needed(batch, 1) - needed(batch, 0));
     const auto frames =
         static_cast<size_t>(std::min<double>(fit, device.is_cuda() ? most_frames_on_gpu : most_frames_on_cpu));
-    return {held + Lookahead::most_sources + 2 * batch + frames, frames, batch, static_cast<size_t>(block)};
+    const auto in_wavefront = static_cast<size_t>(std::ceil(share_in_wavefront * double(frames)));
+    return {held + Lookahead::most_sources + 2 * batch + frames, frames, in_wavefront, batch,
+            static_cast<size_t>(block)};
 }
 
 }  // namespace warp264::encoder

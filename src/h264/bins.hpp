@@ -6,8 +6,10 @@
 
 namespace warp264::h264 {
 
-// 2 * context + bin, or `bypass_run` + 256 * count + up to eight bypass bins, the first the highest.
+// A decision is 2 * context + bin. Once its context's state is known, it is `resolved` + 2 * pStateIdx + whether it is
+// the less probable symbol. Up to eight bypass bins, the first the highest, are `bypass_run` + 256 * count + bins.
 using Bin = uint16_t;
+inline constexpr Bin resolved = 0x4000;
 inline constexpr Bin bypass_run = 0x8000;
 
 // A Sink that passes each Bin to `put`.
@@ -16,7 +18,7 @@ struct BinPacker {
     Put put;
 
     WARP_FN void decision(int context, bool bin) { put(Bin(2 * context + int(bin))); }
-    WARP_FN void terminate(bool bin) { decision(context::terminate, bin); }
+    WARP_FN void terminate(bool bin) { put(Bin(resolved + 2 * 63 + int(bin))); }  // a state that never changes
     WARP_FN void bypass(uint32_t bits, int count) {
         while (count > 0) {
             const int run = std::min(count, 8);

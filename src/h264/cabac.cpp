@@ -1,134 +1,88 @@
 #include "h264/cabac.hpp"
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
-
-#include "h264/cabac_tables.hpp"
+#include <span>
 
 namespace warp264::h264 {
 namespace {
 
-// By state and bin.
-constexpr auto next_state = [] {
-    std::array<std::array<uint8_t, 2>, 128> next{};
-    for (int state = 0; state < 128; ++state) {
-        const int index = state / 2;
-        const int likely = state % 2;
-        next[state][likely] = 2 * std::min(index + 1, 62) + likely;
-        next[state][1 - likely] = 2 * state_after_lps[index] + (index == 0 ? 1 - likely : likely);
-    }
-    return next;
-}();
+static_assert(std::ranges::is_sorted(state_after_lps), "a bin keeps the order of the states");
 
-// A state's four ranges in one word, so that the load need not wait for the current range.
-constexpr auto lps_ranges = [] {
-    std::array<uint32_t, 128> ranges{};
-    for (int state = 0; state < 128; ++state)
-        for (int quarter = 0; quarter < 4; ++quarter)
-            ranges[state] |= uint32_t{lps_range[state / 2][quarter]} << 8 * quarter;
-    return ranges;
-}();
-
-// `low` keeps its ten bits of the standard under `pending` more that are settled but for a carry.
-class ArithmeticCoder {
+// The sum of a slice's pieces. Carries wait in the upper halves of its words until the end.
+class CodeValue {
 public:
-    explicit ArithmeticCoder(uint8_t* out) : out_(out) {}
+    explicit CodeValue(size_t likely_digits) { words_.reserve(likely_digits + 4); }
 
-    void decision(uint8_t& state, int bin) {
-        const uint32_t before = state;
-        const uint32_t lps = lps_ranges[before] >> (range_ >> 3 & 24) & 255;
-        const uint32_t mps = range_ - lps;
-        const uint32_t unlikely = -((before ^ bin) & 1);  // as a mask: this branch could not be predicted
-        state = next_state[before][bin];
-        low_ += mps & unlikely;
-        range_ = mps ^ ((mps ^ lps) & unlikely);
-        renormalise();
+    void add(const PieceSummary& piece, const uint64_t* digits) {
+        const int64_t start = bits_;
+        bits_ += piece.shift;
+        words_.resize((bits_ + low_bits) / digit_bits + 2);
+        for (int digit = 0; digit < piece.words(); ++digit) add_before(start + digit_bits * (digit + 1), digits[digit]);
+        add_before(bits_, piece.rest >> low_bits);
+        add_before(bits_ + low_bits, piece.rest % (1 << low_bits));
     }
 
-    void bypass(uint32_t bits, int count) {
-        low_ = (low_ << count) + bits * range_;
-        advance(count);
-    }
-
-    void go_on() {
-        range_ -= 2;
-        renormalise();
-    }
-
-    // Codes the end of the slice, whose last bit is the stop bit, and returns the end of the output.
-    uint8_t* finish() {
-        low_ = ((low_ + range_ - 2) | 1) << 10;
-        pending_ += 10;
-        low_ <<= -pending_ & 7;
-        pending_ += -pending_ & 7;
-        emit(pending_ / 8);
-        return out_;
+    // Clause 9.3.4.5: three more bits go out, of which the last is the stop bit.
+    void finish(std::vector<uint8_t>& bytes) {
+        const size_t start = bytes.size();
+        bytes.resize(start + 4 * words_.size());
+        uint8_t* const out = bytes.data() + start;
+        uint64_t sum = 0;
+        for (size_t word = words_.size() - 1; word > 0; --word, sum >>= digit_bits) {
+            sum += words_[word];
+            for (int byte = 0; byte < 4; ++byte) out[4 * word - 1 - byte] = static_cast<uint8_t>(sum >> 8 * byte);
+        }
+        const int64_t stop_bit = bits_ + 2;
+        out[stop_bit / 8] |= 0x80 >> stop_bit % 8;
+        bytes.resize(start + stop_bit / 8 + 1);
     }
 
 private:
-    void renormalise() {
-        const int shift = std::countl_zero(range_) - 23;
-        range_ <<= shift;
-        low_ <<= shift;
-        advance(shift);
+    static constexpr int64_t digit_bits = PieceSummary::digit_bits;
+    static constexpr int low_bits = PieceSummary::low_bits;
+
+    // `end` is the bit of the output after the lowest of `digit`.
+    void add_before(int64_t end, uint64_t digit) {
+        const uint64_t shifted = digit << (-end & (digit_bits - 1));
+        const int64_t word = (end + digit_bits - 1) / digit_bits;
+        words_[std::max<int64_t>(word - 1, 0)] += shifted >> digit_bits;
+        words_[word] += static_cast<uint32_t>(shifted);
     }
 
-    void advance(int bits) {
-        pending_ += bits;
-        if (pending_ >= 32) emit(4);
-    }
-
-    void emit(int bytes) {
-        pending_ -= 8 * bytes;
-        const uint64_t settled = low_ >> (pending_ + 10);
-        low_ -= settled << (pending_ + 10);
-        if (settled >> 8 * bytes != 0)
-            for (uint8_t* byte = out_ - 1; ++*byte == 0;) --byte;
-        for (int byte = bytes - 1; byte >= 0; --byte) *out_++ = static_cast<uint8_t>(settled >> 8 * byte);
-    }
-
-    uint8_t* out_;
-    uint64_t low_ = 0;
-    uint32_t range_ = 510;
-    int pending_ = -1;  // The first bit is always zero, and is not sent.
+    std::vector<uint64_t> words_;  // The output starts with the second.
+    int64_t bits_ = -1;            // The first bit is always zero, and is not sent.
 };
 
 }  // namespace
 
-ContextStates initial_states(SliceType type, int slice_qp) {
-    ContextStates states{};
-    for (int context = 0; context < context_count; ++context) {
-        const auto [slope, offset] = context_init[type == SliceType::i ? 0 : 1][context];
-        const int state = std::clamp((slope * slice_qp >> 4) + offset, 1, 126);
-        states[context] = state <= 63 ? 2 * (63 - state) : 2 * (state - 64) + 1;
-    }
-    return states;
-}
-
-double probability_of_one(uint8_t state) {
+double probability_of_one(int state) {
     const double unlikely = 0.5 * std::pow(0.01875 / 0.5, (state >> 1) / 63.0);
     return state % 2 == 0 ? unlikely : 1 - unlikely;
 }
 
-size_t encode_bins(std::span<const Bin> bins, ContextStates states, std::vector<uint8_t>& bytes) {
-    const size_t start = bytes.size();
-    constexpr size_t closing_bytes = 8;
-    bytes.resize(start + bins.size() + closing_bytes);  // No Bin gives more than eight bits.
-    ArithmeticCoder coder(bytes.data() + start);
-    size_t count = bins.size();
-    for (const Bin bin : bins.first(bins.size() - 1)) {
-        if (bin >= bypass_run) {
-            coder.bypass(bin & 255, bin >> 8 & 15);
-            count += (bin >> 8 & 15) - 1;
-        } else if (bin == 2 * context::terminate) {
-            coder.go_on();
+size_t join_pieces(const SliceData& slice, std::vector<uint8_t>& bytes) {
+    CodeValue value(slice.words.size() + slice.pieces.size());
+    size_t bin_count = 0;
+    int range = initial_range;
+    const auto add = [&](const PieceSummary& piece, const uint64_t* digits) {
+        value.add(piece, digits);
+        bin_count += piece.bin_count;
+        range = piece.last_range;
+    };
+    for (const uint64_t* words = slice.words.data(); const PieceSummary& piece : slice.pieces) {
+        if (piece.uncoded > 0) {
+            PieceCode code;
+            PieceCoder coder(cabac_tables, range, code);
+            for (const Bin bin : std::span(reinterpret_cast<const Bin*>(words), piece.uncoded)) coder.add(bin);
+            coder.finish();
+            add(code.summary, code.words);
         } else {
-            coder.decision(states[bin / 2], bin % 2);
+            add(piece, words);
         }
+        words += piece.words();
     }
-    bytes.resize(coder.finish() - bytes.data());
-    return count;
+    value.finish(bytes);
+    return bin_count;
 }
 
 }  // namespace warp264::h264

@@ -2,10 +2,12 @@
 #pragma once
 #include <cstdint>
 
+#include "compute/warp.hpp"
+
 namespace warp264::h264 {
 
 // Tables 9-12 to 9-24: m and n by context, for I slices and for cabac_init_idc 0.
-inline constexpr int8_t context_init[2][460][2] = {
+WARP_TABLE int8_t context_init[2][460][2] = {
     {{20, -15},  {2, 54},    {3, 74},    {20, -15},  {2, 54},    {3, 74},    {-28, 127}, {-23, 104}, {-6, 53},
      {-1, 54},   {7, 51},    {0, 0},     {0, 0},     {0, 0},     {0, 0},     {0, 0},     {0, 0},     {0, 0},
      {0, 0},     {0, 0},     {0, 0},     {0, 0},     {0, 0},     {0, 0},     {0, 0},     {0, 0},     {0, 0},

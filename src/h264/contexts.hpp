@@ -25,7 +25,6 @@ inline constexpr int intra_mode_predicted = 68;
 inline constexpr int intra_mode = 69;
 inline constexpr int cbp_luma = 73;
 inline constexpr int cbp_chroma = 77;
-inline constexpr int terminate = 276;
 inline constexpr int transform_size = 399;
 }  // namespace context
 

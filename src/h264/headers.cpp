@@ -1,6 +1,7 @@
 #include "h264/headers.hpp"
 
 #include <cmath>
+#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -18,16 +19,14 @@ constexpr int order_count_bits = 8;
 constexpr int initial_qp = 26;
 
 void append_nal(NalType type, int importance, std::span<const uint8_t> payload, std::vector<uint8_t>& out) {
-    out.reserve(out.size() + payload.size() + payload.size() / 256 + 8);
-    for (const int byte : {0, 0, 0, 1, importance << 5 | static_cast<int>(type)}) out.push_back(byte);
-    int zeros = 0;
-    for (const uint8_t byte : payload) {
-        if (zeros == 2 && byte <= 3) {
-            out.push_back(3);
-            zeros = 0;
-        }
-        out.push_back(byte);
-        zeros = byte == 0 ? zeros + 1 : 0;
+    out.insert(out.end(), {0, 0, 0, 1, uint8_t(importance << 5 | static_cast<int>(type))});
+    const uint8_t* const end = payload.data() + payload.size();
+    for (const uint8_t* rest = payload.data(); rest != end;) {
+        const auto* zero = static_cast<const uint8_t*>(std::memchr(rest, 0, end - rest));
+        const bool is_escaped = zero != nullptr && end - zero > 2 && zero[1] == 0 && zero[2] <= 3;
+        const uint8_t* const next = zero == nullptr ? end : zero + (is_escaped ? 2 : 1);
+        out.insert(out.end(), std::exchange(rest, next), next);
+        if (is_escaped) out.push_back(3);
     }
 }
 
@@ -229,31 +228,24 @@ std::vector<uint8_t> write_parameter_sets(const Sequence& sequence) {
     return out;
 }
 
-CodedSlice write_slice(const Sequence& sequence, const SliceHeader& header, int number, std::span<const Bin> bins) {
+std::vector<uint8_t> write_picture(const Sequence& sequence, const SliceHeader& header,
+                                   std::span<const SliceData> slices) {
     const bool idr = header.type == SliceType::i;
-    BitWriter out = start_slice(sequence, header, number);
-    if (!sequence.uses_cabac()) pack_bits(bins, out);
-    out.align_with(true);
-    std::vector<uint8_t> payload = std::move(out).take();
-    const size_t bin_count =
-        sequence.uses_cabac() ? encode_bins(bins, initial_states(header.type, header.qp), payload) : 0;
-    std::vector<uint8_t> nal;
-    append_nal(idr ? NalType::idr_slice : NalType::slice, idr ? 3 : header.marked ? 2 : 0, payload, nal);
-    return {std::move(nal), bin_count};
-}
-
-std::vector<uint8_t> join_slices(const Sequence& sequence, std::vector<CodedSlice> slices) {
-    CodedSlice whole = std::move(slices.front());
-    for (const CodedSlice& slice : std::span(slices).subspan(1)) {
-        whole.bytes.insert(whole.bytes.end(), slice.bytes.begin(), slice.bytes.end());
-        whole.bins += slice.bins;
+    std::vector<uint8_t> bytes;
+    size_t bins = 0;
+    for (int number = 0; const SliceData& slice : slices) {
+        BitWriter out = start_slice(sequence, header, number++);
+        if (!sequence.uses_cabac()) pack_bits(slice.codes, out);
+        out.align_with(true);
+        std::vector<uint8_t> payload = std::move(out).take();
+        if (sequence.uses_cabac()) bins += join_pieces(slice, payload);
+        append_nal(idr ? NalType::idr_slice : NalType::slice, idr ? 3 : header.marked ? 2 : 0, payload, bytes);
     }
     // Clause 7.4.2.10 limits the bins that a picture may have for its bytes, and has it padded with cabac_zero_words.
     const size_t start_code_bytes = 4 * slices.size();
     const size_t free_bins = size_t{96} * sequence.grid().count();
-    while (3 * whole.bins > 32 * (whole.bytes.size() - start_code_bytes) + 3 * free_bins)
-        whole.bytes.insert(whole.bytes.end(), {0, 0, 3});
-    return std::move(whole.bytes);
+    while (3 * bins > 32 * (bytes.size() - start_code_bytes) + 3 * free_bins) bytes.insert(bytes.end(), {0, 0, 3});
+    return bytes;
 }
 
 void append_delimiter(std::vector<uint8_t>& out) {

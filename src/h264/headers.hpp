@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "h264/bins.hpp"
 #include "h264/level.hpp"
 #include "h264/macroblock.hpp"
 #include "h264/plane.hpp"
@@ -49,14 +48,11 @@ struct SliceHeader {
 // The SPS and the PPS, as Annex B.
 std::vector<uint8_t> write_parameter_sets(const Sequence& sequence);
 
-struct CodedSlice {
-    std::vector<uint8_t> bytes;  // Annex B
-    size_t bins = 0;             // of CABAC
-};
-CodedSlice write_slice(const Sequence& sequence, const SliceHeader& header, int number, std::span<const Bin> bins);
+struct SliceData;
 
-// A whole picture, as Annex B.
-std::vector<uint8_t> join_slices(const Sequence& sequence, std::vector<CodedSlice> slices);
+// All slices of a picture, as Annex B.
+std::vector<uint8_t> write_picture(const Sequence& sequence, const SliceHeader& header,
+                                   std::span<const SliceData> slices);
 
 // NAL units that precede a picture's slices: an access unit delimiter, and one message of supplemental information.
 void append_delimiter(std::vector<uint8_t>& out);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "encoder/sequence.hpp"
+#include "h264/tables.hpp"
 #include "nvenc/capabilities.hpp"
 #include "nvenc/versions.hpp"
 

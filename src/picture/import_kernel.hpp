@@ -1,10 +1,11 @@
 #pragma once
+#include "compute/launch.hpp"
 #include "picture/picture.hpp"
 #include "picture/view.hpp"
 
 namespace warp264::picture {
 
-// Copies a picture that the device can read into our layout, and shrinks its luma. A warp for each macroblock.
+// Copies a picture that the device can read into our layout, and shrinks its luma. A lane for each 8x8 block.
 struct ImportKernel {
     View from;
     int width;
@@ -25,40 +26,46 @@ struct ImportKernel {
         return warp::make_row([&](int i) { return line[stride * std::min(x + i, last) + first]; });
     }
 
-    // Each lane's samples of the level before, with those of the row that pairs with them, make half as many.
+    // Halves the first so many rows both ways, in place, and stores them.
     template <int level, class Word>
-    WARP_FN warp::Block store_halved(const warp::Block& larger, int mb_x, int mb_y) const {
+    WARP_FN void store_halved(warp::Row (&rows)[8], int x, int y) const {
         constexpr warp::Row even = 0x00ff00ff00ff00ff >> (64 - 16 * sizeof(Word));
-        const auto across =
-            warp::map([&](warp::Lane lane) { return (larger[lane] & even) + (larger[lane] >> 8 & even); });
-        const auto other = warp::shuffle(across, [](warp::Lane lane) { return lane ^ 1 << (level - 1); });
-        const warp::Block smaller = warp::map([&](warp::Lane lane) -> warp::Row {
-            return Word(warp::rearrange((across[lane] + other[lane] + 0x0002000200020002) >> 2, 0x6420));
-        });
-        warp::each([&](warp::Lane lane) {
-            if (lane % (1 << level) != 0) return;
-            warp::as<Word>(to.luma[level].at((16 * mb_x + warp::block_x(lane)) >> level,
-                                             (16 * mb_y + warp::block_y(lane)) >> level)) = Word(smaller[lane]);
-        });
-        return smaller;
+        const auto across = [](warp::Row row) { return (row & even) + (row >> 8 & even); };
+        WARP_UNROLLED
+        for (int line = 0; line < 8 >> level; ++line) {
+            const warp::Row sums = across(rows[2 * line]) + across(rows[2 * line + 1]);
+            rows[line] = Word(warp::rearrange((sums + 0x0002000200020002) >> 2, 0x6420));
+            warp::as<Word>(to.luma[level].at(x >> level, (y >> level) + line)) = Word(rows[line]);
+        }
     }
 
+    [[nodiscard]] constexpr int blocks() const { return to.luma[0].size() / 64; }
+    [[nodiscard]] constexpr int warps() const { return compute::warps_for(blocks()); }
+
     WARP_FN void operator()(int index) const {
-        const int columns = to.luma[0].width / 16;
-        const int mb_x = index % columns;
-        const int mb_y = index / columns;
-        const warp::Block luma = warp::map([&](warp::Lane lane) {
-            return read(0, 0, 1, 16 * mb_x + warp::block_x(lane), 16 * mb_y + warp::block_y(lane));
-        });
-        const warp::Block chroma = warp::map([&](warp::Lane lane) -> warp::Row {
-            if (lane >= 16) return 0;
+        const int columns = to.luma[0].width / 8;
+        warp::each([&](warp::Lane lane) {
+            const int block = index * warp::width + lane;
+            if (block >= blocks()) return;
+            const int x = block % columns * 8;
+            const int y = block / columns * 8;
+            warp::Row luma[8];
+            WARP_UNROLLED
+            for (int line = 0; line < 8; ++line) luma[line] = read(0, 0, 1, x, y + line);
+            WARP_UNROLLED
+            for (int line = 0; line < 8; ++line) warp::as<warp::Row>(to.luma[0].at(x, y + line)) = luma[line];
+            store_halved<1, uint32_t>(luma, x, y);
+            store_halved<2, uint16_t>(luma, x, y);
+            store_halved<3, uint8_t>(luma, x, y);
+
+            // The two blocks of a macroblock's row take a plane each.
+            const int plane = x / 8 % 2;
             const bool interleaved = from.layout == View::Layout::nv12;
-            const int y = 8 * mb_y + lane % 8;
-            return interleaved ? read(1, lane / 8, 2, 8 * mb_x, y) : read(1 + lane / 8, 0, 1, 8 * mb_x, y);
+            WARP_ROLLED
+            for (int line = y / 2; line < y / 2 + 4; ++line)
+                warp::as<warp::Row>(to.chroma.later(plane).at(x / 16 * 8, line)) =
+                    interleaved ? read(1, plane, 2, x / 16 * 8, line) : read(1 + plane, 0, 1, x / 16 * 8, line);
         });
-        store_macroblock(to.luma[0], to.chroma, mb_x, mb_y, luma, chroma);
-        const auto halves = store_halved<1, uint32_t>(luma, mb_x, mb_y);
-        store_halved<3, uint8_t>(store_halved<2, uint16_t>(halves, mb_x, mb_y), mb_x, mb_y);
     }
 };
 

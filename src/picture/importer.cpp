@@ -15,7 +15,8 @@ Importer::Importer(compute::Device& device, compute::Arena& arena, int width, in
 void Importer::import(const View& view, const Picture& to, compute::Stream* producer) {
     const View readable = view.on_device || reads_host_memory_ ? view : upload(view);
     compute::Stream& stream = view.on_device && producer != nullptr ? *producer : *stream_;
-    compute::launch(stream, h264::Grid::covering(width_, height_).count(), ImportKernel{readable, width_, height_, to});
+    const ImportKernel kernel{readable, width_, height_, to};
+    compute::launch(stream, kernel.warps(), kernel);
     if (&stream != stream_.get())
         stream_->follow(stream);
     else if (view.on_device)

@@ -1,6 +1,7 @@
 // A new picture between two others. Vectors here go from the earlier picture to the later, through a place in the new.
 #pragma once
 #include "picture/change_kernel.hpp"
+#include "picture/gang.hpp"
 #include "picture/surface.hpp"
 #include "picture/temporal_filter_kernel.hpp"
 
@@ -51,7 +52,8 @@ struct ChoosePathsKernel {
     [[nodiscard]] WARP_FN int disagreement(Mv mv, int x, int y) const {
         const auto moved = [&](const Picture& picture, Mv move) {
             return warp::map([&](warp::Lane lane) {
-                return moved_row(picture.luma[0], x - 8 + warp::block_x(lane), y - 8 + warp::block_y(lane), move);
+                return moved_line(picture.luma[0], x - 8 + warp::block_x(lane), y - 8 + warp::block_y(lane), move)
+                    .halves[0];
             });
         };
         const warp::Block earlier = moved(interval.earlier, interval.to_earlier(mv));

@@ -1,7 +1,7 @@
 #include "compute/launch.cuh"
 #include "picture/change_kernel.hpp"
+#include "picture/fine_motion_kernel.hpp"
 #include "picture/import_kernel.hpp"
-#include "picture/motion_kernels.hpp"
 #include "picture/temporal_filter_kernel.hpp"
 
 WARP264_CUDA_KERNEL(picture::ImportKernel);

@@ -1,4 +1,4 @@
-// Motion between two source pictures, from the smallest level of their pyramids to the largest.
+// Motion between two source pictures, in the smaller levels of their pyramids.
 #pragma once
 #include <array>
 #include <cstdlib>
@@ -119,6 +119,8 @@ struct ScanMotionKernel {
 
 // Settles the vectors of one of the smaller levels, with their fractions. A lane for each block.
 struct CoarseMotionKernel {
+    static constexpr int registers = 64;
+
     const MotionJob* jobs;
     h264::Grid grid;
     int level;
@@ -179,135 +181,6 @@ struct CoarseMotionKernel {
                 level == ScanMotionKernel::level ? match.mv : inherit(block, job.matches[level + 1], x, y, expected);
             match = settle(block, centre, expected);
         });
-    }
-};
-
-// Nearly linear interpolation, by quarters.
-WARP_FN warp::Row between(warp::Row a, warp::Row b, int quarters) {
-    if (quarters == 0) return a;
-    const warp::Row middle = warp::average(a, b);
-    // Rounding down the second time undoes the bias of the first.
-    return quarters == 2 ? middle : ~warp::average(~middle, ~(quarters == 1 ? a : b));
-}
-
-// Eight samples moved by `mv`, interpolated linearly.
-WARP_FN warp::Row moved_row(const h264::Plane& plane, int x, int y, Mv mv) {
-    const int left = x + (mv.x >> 2);
-    const int top = y + (mv.y >> 2);
-    warp::RowPair rows[2];
-    if (plane.holds(left, top, 9, 2)) {
-        rows[0] = warp::load_nine(plane.at(left, top));
-        rows[1] = warp::load_nine(plane.at(left, top + 1));
-    } else {
-        const h264::Strip first = plane.strip(left);
-        const h264::Strip second = plane.strip(left + 1);
-        rows[0] = {first.row(top), second.row(top)};
-        rows[1] = {first.row(top + 1), second.row(top + 1)};
-    }
-    const auto across = [&](warp::RowPair pair) { return between(pair.first, pair.second, mv.x & 3); };
-    return between(across(rows[0]), across(rows[1]), mv.y & 3);
-}
-
-WARP_FN warp::Block moved_block(const h264::Plane& plane, int mb_x, int mb_y, Mv mv) {
-    return warp::map([&](warp::Lane lane) {
-        return moved_row(plane, 16 * mb_x + warp::block_x(lane), 16 * mb_y + warp::block_y(lane), mv);
-    });
-}
-
-// Left, right, up and down.
-constexpr Mv diamond(int direction, int step) {
-    const int move = direction % 2 == 0 ? -step : step;
-    return direction < 2 ? make_mv(move, 0) : make_mv(0, move);
-}
-
-// The 16x16 block at (x, y), moved by one sample each way of `diamond`.
-WARP_FN std::array<warp::Block, 4> blocks_around(const h264::Plane& plane, int x, int y) {
-    return plane.with_rows(x - 1, y - 1, 18, 18, [&](auto row_at) {
-        std::array<warp::Block, 4> blocks;
-        WARP_UNROLLED
-        for (int direction = 0; direction < 4; ++direction)
-            blocks[direction] = warp::map([&](warp::Lane lane) {
-                const Mv step = diamond(direction, 1);
-                return row_at(x + step.x + warp::block_x(lane), y + step.y + warp::block_y(lane));
-            });
-        return blocks;
-    });
-}
-
-// A warp for each macroblock at full size. It searches whole samples, and infers the fraction from the errors around.
-struct FineMotionKernel {
-    const MotionJob* jobs;
-    BlockNumbering numbering;
-
-    // Where the least of a parabola through three squared errors lies, in quarter samples.
-    WARP_FN static int fit(int before, int middle, int after) {
-        const int curvature = before + after - 2 * middle;
-        const int tilt = std::abs(before - after);
-        // The error cannot fall below zero, so a nearly exact match stays where it is.
-        const int quarters = int(4 * tilt > curvature && 64 * middle > curvature) +
-                             int(4 * tilt > 3 * curvature && 16 * middle > curvature);
-        return before > after ? quarters : -quarters;
-    }
-
-    WARP_FN void operator()(int index) const {
-        const BlockNumbering::Place place = numbering.place_of(index);
-        const MotionJob& job = jobs[place.job];
-        const int x = place.x;
-        const int y = place.y;
-        const h264::Plane reference = job.reference.luma[0];
-        const warp::Block source = load_luma(job.current.luma[0], x, y);
-        const auto shifted = [&](Mv whole) {
-            return warp::map([&](warp::Lane lane) {
-                return reference.row(16 * x + warp::block_x(lane) + whole.x, 16 * y + warp::block_y(lane) + whole.y);
-            });
-        };
-        const auto error = [&](const warp::Block& block) { return warp::sum(warp::row_ssd(source, block)); };
-
-        // Its own vector, its neighbours' and zero.
-        const auto near = warp::map([&](warp::Lane lane) {
-            const Mv step = lane >= 1 && lane <= 4 ? diamond(lane - 1, 1) : Mv{};
-            const Mv mv = lane < 5 ? nearest_vector(job.matches[1], numbering.grid(), x + step.x, y + step.y) : Mv{};
-            return make_mv((mv.x + 2) >> 2, (mv.y + 2) >> 2);
-        });
-        Mv centre{};
-        warp::Block best = source;
-        int least = INT32_MAX;
-        for (uint32_t offered = 0x3f; offered != 0;) {
-            const Mv whole = warp::broadcast(near, warp::lowest_bit(offered));
-            offered &=
-                ~warp::ballot([&](warp::Lane lane) { return length_of(near[lane] - whole) <= (lane < 5 ? 1 : 0); });
-            const warp::Block block = shifted(whole);
-            if (const int cost = error(block); cost < least) {
-                least = cost;
-                centre = whole;
-                best = block;
-            }
-        }
-        int around[4];
-        WARP_ROLLED
-        for (int moves = 0;; ++moves) {
-            const auto blocks = blocks_around(reference, 16 * x + centre.x, 16 * y + centre.y);
-            int winner = least * 4;
-            WARP_UNROLLED
-            for (int direction = 0; direction < 4; ++direction) {
-                around[direction] = error(blocks[direction]);
-                winner = std::min(winner, around[direction] * 4 + direction);
-            }
-            if (winner >> 2 >= least || moves == 2) break;
-            least = winner >> 2;
-            centre = centre + diamond(winner & 3, 1);
-            WARP_UNROLLED
-            for (int direction = 0; direction < 4; ++direction)
-                if (direction == (winner & 3)) best = blocks[direction];
-        }
-        const warp::SatdTarget target(source);
-        Match match{make_mv(4 * centre.x, 4 * centre.y), warp::sum(target.shares(best))};
-        const Mv fraction = make_mv(fit(around[0], least, around[1]), fit(around[2], least, around[3]));
-        if (fraction != Mv{}) {
-            const int cost = warp::sum(target.shares(moved_block(reference, x, y, match.mv + fraction)));
-            if (cost < match.cost) match = {match.mv + fraction, cost};
-        }
-        warp::once([&] { job.matches[0][place.block] = match; });
     }
 };
 

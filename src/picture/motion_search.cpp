@@ -1,6 +1,7 @@
 #include "picture/motion_search.hpp"
 
 #include "compute/launch.hpp"
+#include "picture/fine_motion_kernel.hpp"
 
 namespace warp264::picture {
 
@@ -20,7 +21,8 @@ void MotionSearch::run(compute::Stream& stream, std::vector<MotionJob>& jobs, in
     for (int level = pyramid_levels - 1; level >= std::max(finest_level, 1); --level)
         compute::launch(stream, count * compute::warps_for(blocks_at(grid_, level).count()),
                         CoarseMotionKernel{on_device, grid_, level});
-    if (finest_level == 0) compute::launch(stream, count * grid_.count(), FineMotionKernel{on_device, grid_});
+    if (finest_level == 0)
+        compute::launch(stream, count * GangNumbering::warps_for(grid_), FineMotionKernel{on_device, grid_});
 }
 
 }  // namespace warp264::picture

@@ -13,7 +13,8 @@ Tracker::Tracker(Workshop& shop, const h264::VideoFormat& format)
 
 void Tracker::add(const Canvas& canvas) {
     ++added_;
-    shop_.launch(grid_.count(), ImportKernel{canvas.surface().view(true), canvas.width, canvas.height, latest()});
+    const ImportKernel kernel{canvas.surface().view(true), canvas.width, canvas.height, latest()};
+    shop_.launch(kernel.warps(), kernel);
 }
 
 std::vector<MotionJob> Tracker::search(bool both_ways) {

@@ -68,7 +68,7 @@ void Analyser::appraise(compute::Stream& stream, std::span<Frame* const> frames,
         }
         jobs.push_back(job);
     }
-    compute::launch(stream, static_cast<int>(jobs.size()) * grid_.count(),
+    compute::launch(stream, static_cast<int>(jobs.size()) * picture::GangNumbering::warps_for(grid_),
                     AppraiseKernel{appraisals_.upload(stream, jobs), grid_, adaptive_qp_q8_});
 }
 

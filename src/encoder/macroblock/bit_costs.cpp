@@ -37,10 +37,9 @@ BlockCosts block_costs(const BitCosts& costs, h264::BlockKind kind) {
 }  // namespace
 
 BitCosts expected_bit_costs(h264::SliceType type, int slice_qp) {
-    const h264::ContextStates states = h264::initial_states(type, slice_qp);
     BitCosts costs{};
     for (int context = 0; context < h264::context_count; ++context) {
-        const double one = h264::probability_of_one(states[context]);
+        const double one = h264::probability_of_one(h264::initial_state(type, slice_qp, context));
         costs.decisions[context][0] = std::lround(-256 * std::log2(1 - one));
         costs.decisions[context][1] = std::lround(-256 * std::log2(one));
     }

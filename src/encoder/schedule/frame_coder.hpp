@@ -1,44 +1,35 @@
 #pragma once
-#include <atomic>
-
 #include "compute/crew.hpp"
 #include "compute/stopwatch.hpp"
 #include "encoder/encoder.hpp"
-#include "encoder/schedule/binariser.hpp"
-#include "encoder/schedule/wavefront.hpp"
+#include "encoder/entropy/binariser.hpp"
+#include "encoder/schedule/dispatcher.hpp"
 
 namespace warp264::encoder {
 
-// Turns tasks into bytes: the wavefront, binarisation and arithmetic coding, each on threads of its own.
+// Turns tasks into bytes: the wavefront, entropy coding and the writing of NAL units, each on threads of its own.
 class FrameCoder {
 public:
-    FrameCoder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence,
+    FrameCoder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, size_t most_in_wavefront,
                bool with_reconstruction);
 
-    // The crew's threads end after `close`, once all tasks are done, or after `cancel`.
+    // The crew's threads end after `close`, which must wait until all tasks are done, or after `cancel`.
     void start(compute::Crew& crew);
 
-    void submit(TaskPointer task) { wavefront_.submit(std::move(task)); }
-    void close() { wavefront_.close(); }
+    void submit(TaskPointer task) { dispatcher_.submit(std::move(task)); }
+    void close() { dispatcher_.wavefront().close(); }
     void cancel();
 
-    [[nodiscard]] std::vector<StageTime> stage_times() const;
+    [[nodiscard]] std::vector<StageTime> stage_times();
 
 private:
-    struct FrameToWrite {
-        TaskPointer task;
-        std::vector<h264::CodedSlice> slices;
-        std::atomic<int> unwritten;
-    };
-    using SliceToWrite = std::pair<std::shared_ptr<FrameToWrite>, int>;
-
     void binarise_all();
-    void write_slices();
+    void write_pictures();
 
     h264::Sequence sequence_;
     int writers_;
-    compute::Queue<SliceToWrite> binarised_;
-    WavefrontClient wavefront_;
+    compute::Queue<TaskPointer> binarised_;
+    Dispatcher dispatcher_;
     Binariser binariser_;
     compute::Stopwatch binarising_;
     compute::Stopwatch writing_;

@@ -6,7 +6,7 @@
 
 #include "encoder/frame.hpp"
 #include "encoder/schedule/board.hpp"
-#include "h264/bins.hpp"
+#include "h264/cabac.hpp"
 
 namespace warp264::encoder {
 
@@ -14,6 +14,7 @@ struct ReferenceBuffers {
     h264::ReferencePicture picture;
     uint8_t* still;
     FrameId maker = FrameId::none();  // while it is on the board
+    bool is_dispatched = false;
 };
 
 struct CodingBuffers {
@@ -37,8 +38,7 @@ struct Task {
     std::vector<std::shared_ptr<ReferenceBuffers>> references;
     std::shared_ptr<ReferenceBuffers> output;
     std::shared_ptr<CodingBuffers> coding;
-    std::vector<h264::Bin> bins;
-    std::vector<int> slice_ends;  // in the bins
+    std::vector<h264::SliceData> slices;
     CodedFrame result;
     std::function<void(CodedFrame&&)> on_coded;  // called from any thread, in any order
 };

@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "encoder/macroblock/workspace.hpp"
 #include "h264/cavlc.hpp"
 #include "h264/interpolation.hpp"
 
@@ -31,18 +30,7 @@ TaskBuilder::TaskBuilder(compute::Device& device, compute::Arena& arena, const h
       reference_pool_([this] {
           auto* samples = arena_.take<warp::Row>(h264::ReferencePicture::words(grid_));
           return ReferenceBuffers{h264::ReferencePicture::in(samples, grid_), arena_.take<uint8_t>(grid_.count())};
-      }),
-      coding_pool_([this] {
-          const size_t count = grid_.count();
-          return CodingBuffers{arena_.take<h264::Macroblock>(count), arena_.take<h264::Levels>(count),
-                               arena_.take<h264::Side>(count), arena_.take<MacroblockState>(grid_.rows),
-                               arena_.take<int>(count)};
       }) {}
-
-size_t TaskBuilder::coding_bytes(h264::Grid grid) {
-    return grid.count() * (sizeof(h264::Macroblock) + sizeof(h264::Levels) + sizeof(h264::Side) + sizeof(int)) +
-           grid.rows * sizeof(MacroblockState);
-}
 
 const BitCosts* TaskBuilder::costs_for(h264::SliceType type, int slice_qp) {
     const BitCosts*& known = costs_[{type, slice_qp}];
@@ -101,7 +89,6 @@ TaskPointer TaskBuilder::build(const Frame& frame, int base_qp_q8) {
     task->header = plan.header;
     task->header.qp =
         std::clamp((base_qp_q8 + frame.summary.qp_offset_sum_q8 / grid_.count() + 128) >> 8, least_qp, h264::max_qp);
-    task->coding = coding_pool_.take();
     if (plan.is_reference || with_reconstruction_) task->output = reference_pool_.take();
 
     FrameJob& job = task->job;
@@ -119,10 +106,6 @@ TaskPointer TaskBuilder::build(const Frame& frame, int base_qp_q8) {
     job.source_chroma = source.chroma;
     job.references.weights = plan.header.weights;
     job.analysis = frame.source->blocks;
-    job.parked = task->coding->parked;
-    job.macroblocks = task->coding->macroblocks;
-    job.levels = task->coding->levels;
-    job.bottoms = task->coding->bottoms;
     job.is_reference = plan.is_reference;
     if (task->output) {
         job.output = task->output->picture;

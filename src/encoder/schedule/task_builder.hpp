@@ -7,7 +7,7 @@
 
 namespace warp264::encoder {
 
-// Gives frames, in coding order, their buffers and their jobs for the wavefront. It must outlive its tasks.
+// Gives frames, in coding order, their references and their jobs for the wavefront. It must outlive its tasks.
 class TaskBuilder {
 public:
     TaskBuilder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, const Effort& effort,
@@ -25,8 +25,6 @@ public:
     [[nodiscard]] const References& references() const { return marked_; }
     void restore(References references) { marked_ = std::move(references); }
 
-    [[nodiscard]] static size_t coding_bytes(h264::Grid grid);
-
 private:
     const BitCosts* costs_for(h264::SliceType type, int slice_qp);
     void link_references(const FramePlan& plan, Task& task) const;
@@ -43,7 +41,6 @@ private:
     bool with_reconstruction_;
     std::map<std::pair<h264::SliceType, int>, const BitCosts*> costs_;
     compute::Pool<ReferenceBuffers> reference_pool_;
-    compute::Pool<CodingBuffers> coding_pool_;
     References marked_;
 };
 

@@ -1,6 +1,4 @@
-#include "encoder/schedule/binariser.hpp"
-
-#include <numeric>
+#include "encoder/entropy/binariser.hpp"
 
 #include "compute/launch.hpp"
 
@@ -18,7 +16,13 @@ Binariser::Binariser(compute::Device& device, compute::Arena& arena, const h264:
       jobs_(arena),
       slice_ends_(mapped_),
       bins_(arena),
-      staging_(mapped_) {}
+      staging_(mapped_),
+      coder_(arena, mapped_) {}
+
+void Binariser::load_kernels() {
+    compute::load<CountBinsKernel, PlaceBinsKernel, WriteBinsKernel>(*stream_);
+    if (cabac_) ArithmeticCoder::load_kernels(*stream_);
+}
 
 void Binariser::binarise(std::span<TaskPointer> tasks) {
     std::vector<BinariseJob> jobs;
@@ -32,17 +36,13 @@ void Binariser::binarise(std::span<TaskPointer> tasks) {
     compute::launch(*stream_, frames * warps, CountBinsKernel{on_device, grid_, warps, cabac_});
     compute::launch(*stream_, frames, PlaceBinsKernel{on_device, grid_, slices_, ends});
     stream_->wait();
-    std::vector<int> totals;
-    for (int frame = 0; frame < frames; ++frame) {
-        tasks[frame]->slice_ends.assign(ends + frame * slices_, ends + (frame + 1) * slices_);
-        totals.push_back(tasks[frame]->slice_ends.back());
-    }
 
-    constexpr int64_t bins_at_once = 8 << 20;  // Pinned memory is slow to get.
+    constexpr int64_t bins_at_once = 4 << 20;  // Each takes 8 bytes on the device, and 2 of pinned memory.
+    const auto total = [&](int frame) { return ends[(frame + 1) * slices_ - 1]; };
     for (int first = 0, end = 0; first < frames; first = end) {
-        for (int64_t bins = totals[end++]; end < frames && (bins += totals[end]) <= bins_at_once;) ++end;
-        fetch_bins(tasks.subspan(first, end - first), {jobs.begin() + first, jobs.begin() + end},
-                   std::span(totals).subspan(first, end - first));
+        for (int64_t bins = total(end++); end < frames && (bins += total(end)) <= bins_at_once;) ++end;
+        fetch_slices(tasks.subspan(first, end - first), std::span(jobs).subspan(first, end - first),
+                     ends + first * slices_);
     }
     for (const TaskPointer& task : tasks) {
         if (with_reconstruction_) fetch_reconstruction(*task);
@@ -51,20 +51,32 @@ void Binariser::binarise(std::span<TaskPointer> tasks) {
     }
 }
 
-void Binariser::fetch_bins(std::span<TaskPointer> tasks, std::vector<BinariseJob> jobs, std::span<const int> totals) {
-    const size_t count = std::accumulate(totals.begin(), totals.end(), size_t{0});
-    h264::Bin* const bins = bins_.reserve(count);
-    h264::Bin* const staged = staging_.reserve(count);
-    for (size_t i = 0, first = 0; i < jobs.size(); first += totals[i++]) jobs[i].bins = bins + first;
+void Binariser::fetch_slices(std::span<TaskPointer> tasks, std::span<BinariseJob> jobs, const int* slice_ends) {
+    std::vector<ArithmeticCoder::Slice> slices;
+    for (const TaskPointer& task : tasks) {
+        const int before = slices.empty() ? 0 : slices.back().end;
+        for (int slice = 0; slice < slices_; ++slice)
+            slices.push_back({before + *slice_ends++, task->header.type, task->header.qp});
+    }
+    h264::Bin* const bins = bins_.reserve(slices.back().end);
+    for (size_t i = 0; i < jobs.size(); ++i) jobs[i].bins = bins + (i == 0 ? 0 : slices[i * slices_ - 1].end);
     const int warps = compute::warps_for(grid_.count());
     compute::launch(*stream_, static_cast<int>(jobs.size()) * warps,
-                    WriteBinsKernel{jobs_.upload(*stream_, jobs), grid_, warps, cabac_});
-    stream_->copy(staged, bins, count * sizeof(h264::Bin));
+                    WriteBinsKernel{jobs_.upload(*stream_, {jobs.begin(), jobs.end()}), grid_, warps, cabac_});
+    std::vector<h264::SliceData> data = cabac_ ? coder_.code(*stream_, bins, slices) : fetch_codes(bins, slices);
+    for (size_t slice = 0; slice < data.size(); ++slice)
+        tasks[slice / slices_]->slices.push_back(std::move(data[slice]));
+}
+
+std::vector<h264::SliceData> Binariser::fetch_codes(const h264::Bin* bins,
+                                                    std::span<const ArithmeticCoder::Slice> slices) {
+    h264::Bin* const staged = staging_.reserve(slices.back().end);
+    stream_->copy(staged, bins, slices.back().end * sizeof(h264::Bin));
     stream_->wait();
-    for (size_t i = 0; i < jobs.size(); ++i) {
-        const h264::Bin* first = staged + (jobs[i].bins - bins);
-        tasks[i]->bins.assign(first, first + totals[i]);
-    }
+    std::vector<h264::SliceData> data(slices.size());
+    for (size_t slice = 0; slice < slices.size(); ++slice)
+        data[slice].codes.assign(staged + (slice == 0 ? 0 : slices[slice - 1].end), staged + slices[slice].end);
+    return data;
 }
 
 void Binariser::fetch_reconstruction(Task& task) {

@@ -2,20 +2,23 @@
 #include <span>
 
 #include "compute/arena.hpp"
-#include "encoder/schedule/binarise_kernels.hpp"
+#include "encoder/entropy/arithmetic_coder.hpp"
+#include "encoder/entropy/binarise_kernels.hpp"
 #include "encoder/schedule/task.hpp"
 
 namespace warp264::encoder {
 
-// Brings the bins of frames that have left the wavefront to the host.
+// Brings the slices of frames that have left the wavefront to the host.
 class Binariser {
 public:
     Binariser(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, bool with_reconstruction);
 
+    void load_kernels();
     void binarise(std::span<TaskPointer> tasks);
 
 private:
-    void fetch_bins(std::span<TaskPointer> tasks, std::vector<BinariseJob> jobs, std::span<const int> totals);
+    void fetch_slices(std::span<TaskPointer> tasks, std::span<BinariseJob> jobs, const int* slice_ends);
+    std::vector<h264::SliceData> fetch_codes(const h264::Bin* bins, std::span<const ArithmeticCoder::Slice> slices);
     void fetch_reconstruction(Task& task);
 
     h264::VideoFormat format_;
@@ -29,6 +32,7 @@ private:
     compute::Reusable<int> slice_ends_;
     compute::Reusable<h264::Bin> bins_;
     compute::Reusable<h264::Bin> staging_;
+    ArithmeticCoder coder_;
 };
 
 }  // namespace warp264::encoder

@@ -100,11 +100,7 @@ struct PlaceBinsKernel {
                 }
                 return own;
             });
-            auto ends = warp::map([&](warp::Lane lane) { return counts[lane].sum; });
-            for (int span = 1; span < warp::width; span *= 2) {
-                const auto earlier = warp::shuffle(ends, [&](warp::Lane lane) { return std::max(lane - span, 0); });
-                ends = warp::map([&](warp::Lane lane) { return ends[lane] + (lane >= span ? earlier[lane] : 0); });
-            }
+            const auto ends = warp::running_sums(warp::map([&](warp::Lane lane) { return counts[lane].sum; }));
             warp::each([&](warp::Lane lane) {
                 WARP_UNROLLED
                 for (int i = 0; i < run; ++i)
