@@ -40,7 +40,7 @@ MemoryPlan plan_memory(const compute::Device& device, const Settings& settings) 
     const double under_way = source + share_in_wavefront * coding + reference * (are_all_references ? 1 : 0.6);
 
     // The wavefront's board, the bins, the analysis's scratch, and the references of the oldest frame.
-    const double fixed = 72 * megabyte + 6 * picture + 4 * reference;
+    const double fixed = 56 * megabyte + 10 * picture + 4 * reference;
     const auto require = [&](double bytes, double budget) {
         if (budget < bytes)
             throw std::runtime_error(
