@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 namespace fs = std::filesystem;
 
 constexpr std::chrono::milliseconds pulse_interval = 100ms;
-constexpr int jobs_on_a_gpu = 8;
+constexpr int jobs_on_a_gpu = 16;
 constexpr int shelf_share = 16;  // Idle decoders may take one part in so many of the memory.
 constexpr int threads_for_a_cpu_job = 4;
 

@@ -20,12 +20,12 @@ TeamPolicy policy_for(compute::Device& device, compute::Stream& stream) {
     constexpr int lone_rows_on_cpu = INT32_MAX;
 #endif
     return {.lone_rows = device.is_cuda() ? lone_rows_a_processor * device.processors() : lone_rows_on_cpu,
-            .oldest_frames = 32,
-            .loyalty = 12,
-            .fairness = 8,
+            .oldest_frames = INT32_MAX,  // The dispatcher already lets I and P frames run ahead.
+            .loyalty = 6,
+            .fairness = 64,
             .early_take = 2,
             .most_sweeps = 1,
-            .backlog = 120,
+            .backlog = 1000,
             .specialities = assign_specialities(device.is_cuda() ? compute::find_processor_groups(device, stream)
                                                                  : std::vector<std::vector<int>>())};
 }
