@@ -33,7 +33,6 @@ struct FrameLinks {
     h264::Grid reach;  // the same for the references
     FrameId references[2 * h264::max_refs];
     int is_filtered;
-    int is_anchor;  // Many frames wait for an I or P frame.
 };
 
 // Each row of macroblocks is two tasks: deciding it, at the even place, and filtering it.
@@ -68,7 +67,6 @@ struct QueueCounts {
     alignas(128) uint32_t head;
     alignas(128) uint32_t tail;
 };
-inline constexpr int queue_count = 2 * step_count;  // The first of each two is urgent.
 
 struct BoardCounts {
     alignas(128) uint32_t admitted_frames;
@@ -76,9 +74,9 @@ struct BoardCounts {
     uint32_t closed_launch;
     int used_slots;
     int used_row_groups;  // of a warp's width, in any slot
-    alignas(128) uint32_t finished_frames;
-    uint32_t finished_rows;
-    QueueCounts queues[queue_count];
+    alignas(128) uint32_t finished_rows;
+    uint32_t finished_frames;
+    QueueCounts queues[step_count];
 };
 
 struct Board {
@@ -98,9 +96,8 @@ using Specialities = std::array<uint16_t, compute::most_processors>;
 // How teams choose their work. It changes the speed only.
 struct TeamPolicy {
     int lone_rows;      // With no more rows under way, a team takes one and follows it through all its steps.
-    int oldest_frames;  // So many count as urgent, whatever their type.
     int loyalty;        // The step whose code the team still has counts as if so many more rows waited for it.
-    int fairness;       // One round in so many, a power of two, goes to the urgent rows of any step, however few.
+    int fairness;       // One round in so many, a power of two, goes to any step that has rows, however few.
     int early_take;     // The next batch is taken when so many sixteenths of this one are still at work.
     int most_sweeps;    // in a round
     int backlog;        // With so many rows in its queues, or a 64th of those under way, a step is everybody's work.

@@ -20,7 +20,6 @@ TeamPolicy policy_for(compute::Device& device, compute::Stream& stream) {
     constexpr int lone_rows_on_cpu = INT32_MAX;
 #endif
     return {.lone_rows = device.is_cuda() ? lone_rows_a_processor * device.processors() : lone_rows_on_cpu,
-            .oldest_frames = INT32_MAX,  // The dispatcher already lets I and P frames run ahead.
             .loyalty = 6,
             .fairness = 64,
             .early_take = 2,
@@ -39,7 +38,7 @@ BoardKeeper::BoardKeeper(compute::Device& device)
       slot_count_(device.is_cuda() ? 2048 : 32),
       queue_size_(device.is_cuda() ? 1 << 17 : 1 << 12),
       slots_(device, slot_count_),
-      queued_(device, size_t{queue_count} * queue_size_),
+      queued_(device, size_t{step_count} * queue_size_),
       counts_(device, 1),
       mailbox_(device, 1, compute::Memory::mapped),
       postings_(device, slot_count_, compute::Memory::mapped),

@@ -9,10 +9,9 @@ namespace warp264::encoder {
 struct alignas(8) RowReport {
     uint16_t slot : 12;
     uint16_t next : 4;  // a Step
-    uint16_t place : 13;
+    uint16_t place : 14;
     uint16_t has_moved : 1;
     uint16_t is_kept : 1;
-    uint16_t is_urgent : 1;
     uint16_t column;
     uint16_t limit;
 };
@@ -55,10 +54,10 @@ WARP_LARGE void hand_on(const Board& board, const RowReport* reports, int count)
         if (lane % 3 == 0 && report.column < report.limit) {
             if (report.is_kept == 0)
                 rows[lane] = {{report.slot, report.place, report.column, report.limit},
-                              queue_of(Step(report.next), report.is_urgent != 0)};
+                              Step(report.next)};
         } else if (report.has_moved != 0 && place < 2 * links[lane].grid.rows) {
             rows[lane] = {claim_if_ready(board, links[lane], place),
-                          queue_of(first_step(place), report.is_urgent != 0)};
+                          first_step(place)};
         }
     });
     enqueue(board, rows);

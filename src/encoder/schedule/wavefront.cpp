@@ -32,8 +32,7 @@ FrameLinks links_of(const Task& task) {
                      .top_lead = job.needs_whole_row_above() ? job.grid.columns : 1,
                      .reach = task.reach,
                      .references = {FrameId::none(), FrameId::none(), FrameId::none(), FrameId::none()},
-                     .is_filtered = int(task.output != nullptr),
-                     .is_anchor = int(job.slice.type != h264::SliceType::b)};
+                     .is_filtered = int(task.output != nullptr)};
     for (size_t place = 0; place < task.references.size(); ++place)
         links.references[place] = task.references[place]->maker;
     return links;

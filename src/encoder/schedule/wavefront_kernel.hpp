@@ -47,7 +47,7 @@ struct WavefrontKernel {
             }
             if (!keeps_row || has_moved)
                 team.courier.send(board, place,
-                                  {ticket.slot, uint16_t(next), ticket.place, has_moved, keeps_row, row.is_urgent,
+                                  {ticket.slot, uint16_t(next), ticket.place, has_moved, keeps_row,
                                    uint16_t(ws.x), ticket.limit});
             if (!keeps_row) return;
             step = next;
@@ -71,7 +71,7 @@ struct WavefrontKernel {
             FrameLinks links = warp::poll_all(slot.posting.links);
             links.id = FrameId::of(number, row.serial());
             rows[lane] = {claim_if_ready(board, links, place),
-                          queue_of(first_step(place), is_urgent(links, batch.finished_frames, policy))};
+                          first_step(place)};
         });
         enqueue(board, rows);
     }
