@@ -180,6 +180,34 @@ TEST(Rate, AConstantBitrateNeitherDrainsNorFloodsTheBuffer) {
     EXPECT_EQ(decode(coded).frames.size(), footage.frames.size());
 }
 
+// The most decibels by which a frame is worse than both of its neighbours.
+double deepest_dip(const Footage& footage, const Coded& coded) {
+    const std::vector<Image> shown = decode(coded).frames;
+    std::vector<double> psnr;
+    for (size_t frame = 0; frame < shown.size(); ++frame)
+        psnr.push_back(luma_psnr({footage.width, footage.height, {footage.frames[frame]}}, {shown[frame]}));
+    double deepest = 0;
+    for (size_t frame = 1; frame + 1 < psnr.size(); ++frame)
+        deepest = std::max(deepest, std::min(psnr[frame - 1], psnr[frame + 1]) - psnr[frame]);
+    return deepest;
+}
+
+TEST(Rate, ABufferThatRunsLowRuinsNoSingleFrame) {
+    const Footage footage =
+        joined({{Content::pan, 40}, {Content::objects, 40}, {Content::fast_pan, 30}, {Content::objects, 40}});
+    for (const int rate : {80'000, 120'000})
+        for (const bool is_constant : {false, true}) {
+            Settings settings = is_constant ? at_bitrate(footage, rate) : settings_for(footage);
+            settings.constant_bitrate = is_constant;
+            if (!is_constant) {
+                settings.crf = 15;
+                settings.max_bitrate = settings.buffer_bits = rate;
+            }
+            EXPECT_LT(deepest_dip(footage, encode(*compute::open_cpu(), settings, footage)), 5)
+                << rate << ' ' << is_constant;
+        }
+}
+
 TEST(Rate, AnImpossibleBufferIsAnError) {
     const Footage footage = joined({{Content::noise, 30}});
     Settings settings = settings_for(footage);

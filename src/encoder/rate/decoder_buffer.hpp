@@ -28,6 +28,7 @@ public:
     [[nodiscard]] double rate() const { return rate_; }
     [[nodiscard]] double size() const { return size_; }
     [[nodiscard]] double fullness() const { return fullness_; }
+    [[nodiscard]] double latest_inflow() const { return std::min(rate_ * since_last_, size_); }
     [[nodiscard]] bool is_full() const { return fullness_ >= size_; }
 
     // The largest that the next frame may be, if `reserve` is to be left.

@@ -17,7 +17,13 @@ constexpr size_t least_lag = 7;
 constexpr double likely_excess = 1.15;
 constexpr double rare_excess = 1.7;
 
-constexpr double planned_reserve = 0.12;  // of the buffer
+// What a frame should leave in the buffer. Once that is eaten into, it is restored bit by bit: a frame may still take
+// most of what has just flowed in, or else no QP would do and it would get the highest.
+double reserve_of(const DecoderBuffer& buffer) {
+    constexpr double share_of_buffer = 0.12;
+    constexpr double share_of_inflow = 0.75;
+    return std::min(share_of_buffer * buffer.size(), buffer.fullness() - share_of_inflow * buffer.latest_inflow());
+}
 
 }  // namespace
 
@@ -81,7 +87,7 @@ bool RateControl::fits(DecoderBuffer buffer, const Frame& next, int qp_q8, doubl
             bits = std::max(bits,
                             rejection_.bits * typical_bits(frame, qp_q8) / typical_bits(frame, rejection_.base_qp_q8));
         bits *= offset == 0 ? caution : later_caution;
-        if (bits > buffer.room_for(frame, planned_reserve * buffer.size())) return false;
+        if (bits > buffer.room_for(frame, reserve_of(buffer))) return false;
         buffer.take(frame, bits);
     }
     return true;
