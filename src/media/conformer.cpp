@@ -1,7 +1,7 @@
 #include "media/conformer.hpp"
 
 #include "media/colour.hpp"
-#include "media/nvdec.hpp"
+#include "media/picture_store.hpp"
 #include "media/planes.hpp"
 #include "picture/tone_map.hpp"
 

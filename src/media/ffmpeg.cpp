@@ -23,6 +23,7 @@ void remember_error(void* source, int level, const char* format, va_list argumen
 
 }  // namespace
 
+void Release::operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
 void Release::operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
 void Release::operator()(AVCodecParameters* parameters) const { avcodec_parameters_free(&parameters); }
 void Release::operator()(AVFrame* frame) const { av_frame_free(&frame); }

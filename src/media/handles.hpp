@@ -2,6 +2,7 @@
 #pragma once
 #include <memory>
 
+struct AVBufferRef;
 struct AVCodecContext;
 struct AVCodecParameters;
 struct AVFormatContext;
@@ -14,6 +15,7 @@ struct SwsContext;
 namespace warp264::media {
 
 struct Release {
+    void operator()(AVBufferRef* buffer) const;
     void operator()(AVCodecContext* codec) const;
     void operator()(AVCodecParameters* parameters) const;
     void operator()(AVFormatContext* format) const;

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "media/ffmpeg.hpp"
+#include "media/planes.hpp"
 
 namespace warp264::media {
 namespace {
@@ -15,11 +16,10 @@ constexpr double most_seconds_ahead = 70;  // The sound waits in the muxer meanw
 // A live source keeps its reader waiting for longer than this, and reading ahead of it would only add delay.
 constexpr auto slow_read = 8ms;
 
-int64_t bytes_of(const AVFrame& picture) {
-    const auto* pool = picture.hw_frames_ctx;
-    const int format =
-        pool != nullptr ? reinterpret_cast<const AVHWFramesContext*>(pool->data)->sw_format : picture.format;
-    return picture_bytes(format, picture.width, picture.height);
+int64_t bytes_of(int pixel_format, int width, int height) {
+    const AVPixFmtDescriptor* format = av_pix_fmt_desc_get(AVPixelFormat(pixel_format));
+    const int sample_bytes = format != nullptr && format->comp[0].depth > 8 ? 2 : 1;
+    return std::max<int64_t>(int64_t{width} * height * sample_bytes * 3 / 2, 1);
 }
 
 double rate_of(const Track& track) {
@@ -28,17 +28,13 @@ double rate_of(const Track& track) {
 
 // With the decoders in step, half of what has been read waits as pictures.
 int64_t packets_ahead(const Track& track, const ParallelDecoder::Plan& plan) {
-    const int64_t pictures = plan.most_bytes / picture_bytes(track.parameters->format, track.width, track.height);
+    const int64_t pictures = plan.most_bytes / picture_bytes(track);
     return std::min<int64_t>(2 * pictures, std::llround(most_seconds_ahead * rate_of(track))) + 16;
 }
 
 }  // namespace
 
-int64_t picture_bytes(int pixel_format, int width, int height) {
-    const AVPixFmtDescriptor* format = av_pix_fmt_desc_get(AVPixelFormat(pixel_format));
-    const int sample_bytes = format != nullptr && format->comp[0].depth > 8 ? 2 : 1;
-    return std::max<int64_t>(int64_t{width} * height * sample_bytes * 3 / 2, 1);
-}
+int64_t picture_bytes(const Track& track) { return bytes_of(track.parameters->format, track.width, track.height); }
 
 ParallelDecoder::ParallelDecoder(const Track& track, std::function<Handle<AVPacket>()> packets, Opener open,
                                  const Plan& plan)
@@ -89,7 +85,7 @@ bool ParallelDecoder::decode_run(RunDecoder& decoder) {
         if (verdict == RunBoard::Verdict::drop) continue;
         if (verdict != RunBoard::Verdict::keep) return verdict == RunBoard::Verdict::leave;
         if (cursor.run == 0) std::call_once(first_picture_, [&] { frame_rate_ = from_av(decoder.codec().framerate); });
-        const int64_t bytes = bytes_of(*picture);
+        const int64_t bytes = bytes_of(layout_of(*picture), picture->width, picture->height);
         board_.reserve(cursor, bytes);
         board_.put(cursor, decoder.detach(std::move(picture)), bytes);
     }

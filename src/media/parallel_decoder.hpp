@@ -76,6 +76,6 @@ private:
 };
 
 // Of 4:2:0 samples.
-int64_t picture_bytes(int pixel_format, int width, int height);
+int64_t picture_bytes(const Track& track);
 
 }  // namespace warp264::media

@@ -36,17 +36,40 @@ Handle<AVFrame> split_planes(const AVFrame& from, AVPixelFormat format) {
     return to;
 }
 
-AVPixelFormat layout_of(const AVFrame& picture) {
-    if (picture.format != AV_PIX_FMT_CUDA) return static_cast<AVPixelFormat>(picture.format);
-    return reinterpret_cast<const AVHWFramesContext*>(picture.hw_frames_ctx->data)->sw_format;
+template <class Sample, int shift>
+void join_planes(const AVFrame& from, AVFrame& to) {
+    const int width = from.width;
+    for (int y = 0; y < from.height; ++y) {
+        const auto* source = row_of<Sample>(from, 0, y);
+        auto* luma = row_of<Sample>(to, 0, y);
+        for (int x = 0; x < width; ++x) luma[x] = source[x] << shift;
+    }
+    for (int y = 0; y < from.height / 2; ++y) {
+        const auto* cb = row_of<Sample>(from, 1, y);
+        const auto* cr = row_of<Sample>(from, 2, y);
+        auto* pairs = row_of<Sample>(to, 1, y);
+        for (int x = 0; x < width / 2; ++x) {
+            pairs[2 * x] = cb[x] << shift;
+            pairs[2 * x + 1] = cr[x] << shift;
+        }
+    }
 }
 
 }  // namespace
+
+int layout_of(const AVFrame& picture) {
+    if (picture.format != AV_PIX_FMT_CUDA) return picture.format;
+    return reinterpret_cast<const AVHWFramesContext*>(picture.hw_frames_ctx->data)->sw_format;
+}
 
 Handle<AVFrame> to_planar(const AVFrame& interleaved) {
     if (interleaved.format == AV_PIX_FMT_NV12) return split_planes<uint8_t, 0>(interleaved, AV_PIX_FMT_YUV420P);
     if (interleaved.format == AV_PIX_FMT_P010) return split_planes<uint16_t, 6>(interleaved, AV_PIX_FMT_YUV420P10);
     throw std::runtime_error("the GPU gave a picture that is neither NV12 nor P010");
+}
+
+void interleave(const AVFrame& planar, AVFrame& interleaved) {
+    (planar.format == AV_PIX_FMT_YUV420P10 ? join_planes<uint16_t, 6> : join_planes<uint8_t, 0>)(planar, interleaved);
 }
 
 Handle<AVFrame> add_bars(const AVFrame& picture, int width, int height, bool full_range) {
@@ -69,7 +92,7 @@ Handle<AVFrame> add_bars(const AVFrame& picture, int width, int height, bool ful
 
 std::optional<picture::Surface> surface_of(const AVFrame& picture) {
     using Depth = picture::Surface::Depth;
-    const AVPixelFormat format = layout_of(picture);
+    const auto format = static_cast<AVPixelFormat>(layout_of(picture));
     const bool is_known = picture.format == AV_PIX_FMT_CUDA
                               ? is_one_of(format, {AV_PIX_FMT_NV12, AV_PIX_FMT_P010})
                               : is_one_of(format, {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUVJ420P, AV_PIX_FMT_YUV420P10});

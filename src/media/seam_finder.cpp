@@ -19,6 +19,10 @@ namespace hevc_unit {
 enum : int { idr_with_leading = 19, cra = 21, vps = 32, pps = 34, end_of_sequence = 36, end_of_stream = 37 };
 }
 
+namespace av1_unit {
+enum : int { sequence_header = 1, frame_header = 3, frame = 6 };
+}
+
 size_t length_bytes_of(const AVCodecParameters& codec) {
     const int place = codec.codec_id == AV_CODEC_ID_H264 ? 4 : 21;  // in avcC or hvcC
     const uint8_t* data = codec.extradata;
@@ -31,13 +35,43 @@ bool is_vp9_key_frame(const AVPacket& packet) {
     return packet.size > 0 && (packet.data[0] & 0xcc) == 0x80 && (packet.data[0] & 0x30) != 0x30;
 }
 
+// Takes a number in LEB128 from the front.
+uint64_t take_number(SeamFinder::Unit& bytes) {
+    uint64_t number = 0;
+    for (int shift = 0, byte = 0x80; byte >= 0x80 && shift < 56 && !bytes.empty(); shift += 7) {
+        byte = bytes.front();
+        number |= uint64_t(byte & 0x7f) << shift;
+        bytes = bytes.subspan(1);
+    }
+    return number;
+}
+
+// A sequence header and then a key frame that is shown at once, which replaces all references.
+bool is_av1_key_frame(const AVPacket& packet) {
+    constexpr int has_layers = 4, has_size = 2, reduced_still_picture_header = 8, shown_key_frame = 1;
+    bool has_header = false;
+    for (SeamFinder::Unit rest(packet.data, packet.size); !rest.empty();) {
+        const int type = rest[0] >> 3 & 15;
+        if ((rest[0] & (has_layers | has_size)) != has_size) return false;
+        rest = rest.subspan(1);
+        const uint64_t size = take_number(rest);
+        if (size > rest.size()) return false;
+        if (size == 0) continue;
+        if (type == av1_unit::sequence_header) has_header = (rest[0] & reduced_still_picture_header) == 0;
+        if (type == av1_unit::frame_header || type == av1_unit::frame)
+            return has_header && rest[0] >> 4 == shown_key_frame;
+        rest = rest.subspan(size);
+    }
+    return false;
+}
+
 }  // namespace
 
 SeamFinder::SeamFinder(const AVCodecParameters& codec)
     : codec_(codec.codec_id),
       length_bytes_(length_bytes_of(codec)),
       declared_reordering_(codec.video_delay),
-      has_more_(is_one_of(codec.codec_id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_VP9})) {}
+      has_more_(is_one_of(codec.codec_id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_VP9, AV_CODEC_ID_AV1})) {}
 
 // Whether the packet is shown after all before it, by times that are sound.
 bool SeamFinder::follow_times(const AVPacket& packet) {
@@ -95,13 +129,19 @@ bool SeamFinder::starts_afresh(Unit unit) {
     return type >= hevc_unit::idr_with_leading && type <= hevc_unit::cra && !drops_pictures;
 }
 
+bool SeamFinder::starts_afresh(const AVPacket& packet) {
+    if (codec_ == AV_CODEC_ID_VP9) return is_vp9_key_frame(packet);
+    if (codec_ == AV_CODEC_ID_AV1) return is_av1_key_frame(packet);
+    bool is_fresh = false;
+    for (const Unit unit : units_of(packet)) is_fresh |= starts_afresh(unit);
+    return is_fresh;
+}
+
 bool SeamFinder::is_seam(const AVPacket& packet) {
     if (av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr) has_more_ = false;
     if (!has_more_) return false;
     const bool is_latest = follow_times(packet);
-    bool is_fresh = codec_ == AV_CODEC_ID_VP9 && is_vp9_key_frame(packet);
-    if (codec_ != AV_CODEC_ID_VP9)
-        for (const Unit unit : units_of(packet)) is_fresh |= starts_afresh(unit);
+    const bool is_fresh = starts_afresh(packet);
     return has_more_ && is_fresh && is_latest && (packet.flags & (AV_PKT_FLAG_DISCARD | AV_PKT_FLAG_CORRUPT)) == 0;
 }
 

@@ -11,8 +11,8 @@
 
 namespace warp264::media {
 
-// Seams are IDR pictures of H.264, IDR and CRA pictures of HEVC, and key frames of VP9. The decoders on both sides
-// know a seam's picture by its time, so a stream whose times cannot be trusted has none.
+// Seams are IDR pictures of H.264, IDR and CRA pictures of HEVC, and key frames of VP9 and AV1. The decoders on both
+// sides know a seam's picture by its time, so a stream whose times cannot be trusted has none.
 class SeamFinder {
 public:
     explicit SeamFinder(const AVCodecParameters& codec);
@@ -28,6 +28,7 @@ public:
 
 private:
     bool follow_times(const AVPacket& packet);
+    bool starts_afresh(const AVPacket& packet);
     bool starts_afresh(Unit unit);
     void remember(Unit parameter_set, size_t kind);
     void append(std::vector<uint8_t>& bytes, Unit unit) const;

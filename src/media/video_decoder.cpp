@@ -10,29 +10,20 @@ namespace {
 
 constexpr size_t most_replay_bytes = size_t{352} << 20;
 
-Handle<AVCodecContext> open_on_cpu(const Track& track, DecoderAlarm& alarm) {
-    const AVCodecID id = track.parameters->codec_id;
-    const AVCodec* codec = avcodec_find_decoder(id);
-    if (codec == nullptr)
-        throw std::runtime_error(fmt::format("FFmpeg has no decoder for its video ({})", avcodec_get_name(id)));
-    auto decoder = make_decoder(*codec, track);
-    decoder->thread_count = 0;
-    alarm.attach_to(*decoder);
-    check(avcodec_open2(decoder.get(), codec, nullptr), "open the video decoder");
-    return decoder;
-}
-
 }  // namespace
 
 VideoDecoder::VideoDecoder(Track track, PacketSource packets, compute::Device& device, Warnings& warnings,
                            std::optional<int64_t> budget)
-    : track_(std::move(track)), packets_(std::move(packets)), warnings_(warnings), stream_(device.make_stream()) {
-    if (device.is_cuda()) {
-        nvdec_.emplace(track_, device, *stream_, budget);
-        runs_.emplace(
-            track_, [this] { return read_for_nvdec(); }, [this] { return nvdec_->open(); }, nvdec_->plan());
-    }
-    if (!runs_ || runs_->has_failed()) change_to_cpu();
+    : track_(std::move(track)),
+      packets_(std::move(packets)),
+      device_(device),
+      warnings_(warnings),
+      budget_(budget),
+      stream_(device.make_stream()) {
+    if (device.is_cuda())
+        start_runs(GpuDecoder::Engine::nvdec);
+    else
+        cpu_.emplace(track_);
 }
 
 VideoDecoder::~VideoDecoder() {
@@ -43,61 +34,72 @@ VideoDecoder::~VideoDecoder() {
     }
 }
 
-std::string VideoDecoder::name() const { return !cpu_ ? "nvdec" : nvdec_has_delivered_ ? "nvdec+cpu" : "cpu"; }
+std::string VideoDecoder::name() const {
+    if (!runs_have_delivered_ || gpu_->engine() == GpuDecoder::Engine::cpu) return "cpu";
+    return cpu_ ? "nvdec+cpu" : "nvdec";
+}
 
 Ratio VideoDecoder::bitstream_frame_rate() const {
-    return cpu_ ? from_av(cpu_->framerate) : runs_->bitstream_frame_rate();
+    return cpu_ ? from_av(cpu_->codec().framerate) : gpu_->runs().bitstream_frame_rate();
 }
 
-int64_t VideoDecoder::device_bytes() const { return nvdec_has_delivered_ ? nvdec_->most_bytes() : 0; }
+int64_t VideoDecoder::device_bytes() const { return runs_have_delivered_ ? gpu_->most_bytes() : 0; }
 
-void VideoDecoder::change_to_cpu() {
-    take_logged_error();
-    cpu_ = open_on_cpu(track_, cpu_alarm_);
-}
-
-Handle<AVPacket> VideoDecoder::read_for_nvdec() {
+Handle<AVPacket> VideoDecoder::read() {
+    if (Handle<AVPacket> data = refused_.take()) return data;
     std::optional<Packet> packet = packets_();
-    if (!packet) return nullptr;
-    replay_.keep(own(av_packet_clone(packet->data.get())));
-    return std::move(packet->data);
+    return packet ? std::move(packet->data) : nullptr;
+}
+
+void VideoDecoder::start_runs(GpuDecoder::Engine engine) {
+    const auto read_and_keep = [this] {
+        Handle<AVPacket> data = read();
+        if (data) replay_.keep(own(av_packet_clone(data.get())));
+        return data;
+    };
+    refused_ = std::exchange(replay_, {});
+    gpu_.emplace(track_, read_and_keep, engine, device_, *stream_, budget_);
+}
+
+Handle<AVFrame> VideoDecoder::next_from_runs() {
+    if (replay_.bytes() <= most_replay_bytes) {
+        Handle<AVFrame> picture = gpu_->runs().next();
+        if (picture) {
+            runs_have_delivered_ = true;
+            replay_.note(*picture);
+        }
+        if (picture || (runs_have_delivered_ && !gpu_->runs().has_failed())) return picture;
+    }
+    // One decoder of AV1 keeps about four cores busy. Those of other codecs gain nothing side by side.
+    if (!runs_have_delivered_ && gpu_->engine() == GpuDecoder::Engine::nvdec &&
+        track_.parameters->codec_id == AV_CODEC_ID_AV1)
+        start_runs(GpuDecoder::Engine::cpu);
+    else
+        cpu_.emplace(track_);
+    return next();
 }
 
 int VideoDecoder::feed() {
     Handle<AVPacket> data = replay_.take();
-    if (!data)
-        if (auto packet = packets_()) data = std::move(packet->data);
-    if (!data) return std::exchange(drained_, true) ? AVERROR_EOF : avcodec_send_packet(cpu_.get(), nullptr);
+    if (!data) data = read();
+    if (!data) return std::exchange(drained_, true) ? AVERROR_EOF : cpu_->send(nullptr);
     seconds_ = seconds_of(*data, track_).value_or(seconds_);
-    return avcodec_send_packet(cpu_.get(), data.get());
+    return cpu_->send(data.get());
 }
 
 // Gives 0 with a picture, EAGAIN after feeding the decoder a packet, or what went wrong.
 int VideoDecoder::decode(AVFrame& picture) {
-    const int received = avcodec_receive_frame(cpu_.get(), &picture);
+    const int received = cpu_->receive(picture);
     if (received != AVERROR(EAGAIN)) return received;
     const int sent = feed();
     return sent < 0 ? sent : received;
-}
-
-Handle<AVFrame> VideoDecoder::next_from_nvdec() {
-    if (replay_.bytes() <= most_replay_bytes) {
-        Handle<AVFrame> picture = runs_->next();
-        if (picture) {
-            nvdec_has_delivered_ = true;
-            replay_.note(*picture);
-        }
-        if (picture || (nvdec_has_delivered_ && !runs_->has_failed())) return picture;
-    }
-    change_to_cpu();
-    return next_from_cpu();
 }
 
 Handle<AVFrame> VideoDecoder::next_from_cpu() {
     auto picture = own(av_frame_alloc());
     for (;;) {
         const int status = decode(*picture);
-        if (cpu_alarm_.reset()) warnings_.add_damage(seconds_);
+        if (cpu_->alarm().reset()) warnings_.add_damage(seconds_);
         if (status == AVERROR_EOF) return nullptr;
         if (status == AVERROR(EAGAIN)) continue;
         if (status == AVERROR(ENOMEM)) check(status, "decode the video");
@@ -107,6 +109,6 @@ Handle<AVFrame> VideoDecoder::next_from_cpu() {
     }
 }
 
-Handle<AVFrame> VideoDecoder::next() { return cpu_ ? next_from_cpu() : next_from_nvdec(); }
+Handle<AVFrame> VideoDecoder::next() { return cpu_ ? next_from_cpu() : next_from_runs(); }
 
 }  // namespace warp264::media

@@ -2,19 +2,19 @@
 #include <string>
 
 #include "compute/device.hpp"
-#include "media/decoder_alarm.hpp"
-#include "media/nvdec.hpp"
+#include "media/cpu_decoder.hpp"
+#include "media/gpu_decoder.hpp"
 #include "media/replay_buffer.hpp"
 #include "media/track.hpp"
 #include "media/warnings.hpp"
 
 namespace warp264::media {
 
-// Decodes on NVDEC if the device is a GPU that can do it, else on all CPU threads. At NVDEC's first refusal or error,
-// the CPU takes over for good, and no frame is lost.
+// For a GPU, it decodes runs side by side: on NVDEC, or on the CPU for AV1 that NVDEC refuses. At their first
+// refusal or error, one decoder on the CPU takes over for good, and no frame is lost.
 class VideoDecoder {
 public:
-    // `budget` is the device memory that decoding on several engines may take.
+    // `budget` is the device memory that decoding side by side may take.
     VideoDecoder(Track track, PacketSource packets, compute::Device& device, Warnings& warnings,
                  std::optional<int64_t> budget = std::nullopt);
     ~VideoDecoder();
@@ -37,23 +37,24 @@ public:
     [[nodiscard]] int64_t device_bytes() const;
 
 private:
-    Handle<AVPacket> read_for_nvdec();
-    void change_to_cpu();
+    Handle<AVPacket> read();
+    void start_runs(GpuDecoder::Engine engine);
+    Handle<AVFrame> next_from_runs();
     int feed();
     int decode(AVFrame& picture);
-    Handle<AVFrame> next_from_nvdec();
     Handle<AVFrame> next_from_cpu();
 
     Track track_;
     PacketSource packets_;
+    compute::Device& device_;
     Warnings& warnings_;
+    std::optional<int64_t> budget_;
     std::unique_ptr<compute::Stream> stream_;
-    DecoderAlarm cpu_alarm_;
-    std::optional<Nvdec> nvdec_;
-    std::optional<ParallelDecoder> runs_;
-    Handle<AVCodecContext> cpu_;
+    std::optional<GpuDecoder> gpu_;
+    std::optional<CpuDecoder> cpu_;
+    ReplayBuffer refused_;  // by NVDEC
     ReplayBuffer replay_;
-    bool nvdec_has_delivered_ = false;
+    bool runs_have_delivered_ = false;
     bool drained_ = false;
     double seconds_ = 0;  // of the latest packet
 };

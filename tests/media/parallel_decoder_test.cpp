@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "media/decoder_alarm.hpp"
+#include "media/cpu_decoder.hpp"
 #include "media/ffmpeg.hpp"
 #include "media/input.hpp"
 #include "scratch.hpp"
@@ -13,28 +13,13 @@
 namespace warp264::media {
 namespace {
 
-class CpuDecoder final : public RunDecoder {
+class SlowDecoder final : public CpuDecoder {
 public:
-    CpuDecoder(const Track& track, int threads)
-        : codec_(make_decoder(*avcodec_find_decoder(track.parameters->codec_id), track)) {
-        codec_->thread_count = threads;
-        alarm_.attach_to(*codec_);
-        check(avcodec_open2(codec_.get(), nullptr, nullptr), "open a decoder");
-    }
-    [[nodiscard]] AVCodecContext& codec() const override { return *codec_; }
-    int send(const AVPacket* packet) override { return avcodec_send_packet(codec_.get(), packet); }
-    int receive(AVFrame& picture) override { return avcodec_receive_frame(codec_.get(), &picture); }
-    [[nodiscard]] bool has_failed(const AVFrame* picture) const override {
-        return alarm_.is_raised() || (picture != nullptr && is_concealed(*picture));
-    }
+    using CpuDecoder::CpuDecoder;
     Handle<AVFrame> detach(Handle<AVFrame> picture) override {
         std::this_thread::sleep_for(std::chrono::microseconds(200));  // A reader that never waits adds no decoder.
         return picture;
     }
-
-private:
-    DecoderAlarm alarm_;
-    Handle<AVCodecContext> codec_;
 };
 
 using Picture = std::pair<int64_t, std::string>;  // its time and its luma
@@ -80,7 +65,7 @@ struct Decoding {
 
     void run_side_by_side(const ParallelDecoder::Plan& plan) {
         ParallelDecoder decoder(
-            track(), [&] { return read(); }, [&] { return std::make_unique<CpuDecoder>(track(), 3); }, plan);
+            track(), [&] { return read(); }, [&] { return std::make_unique<SlowDecoder>(track(), 3); }, plan);
         while (const auto frame = decoder.next()) pictures.push_back(describe(*frame));
         has_failed = decoder.has_failed();
         decoders = decoder.decoders();
@@ -131,9 +116,11 @@ TEST_F(SideBySide, StreamsWithSeamsUseSeveralDecoders) {
     make(hevc + "open-gop=1 leading.ts");
     make(hevc + "open-gop=0:radl=2:scenecut=0:min-keyint=20 decodable_leading.mkv");
     make("-c:v libvpx-vp9 -deadline realtime vp9.webm");
+    make("-c:v libsvtav1 -preset 12 -svtav1-params film-grain=8 av1.mp4");
+    make("-c:v libaom-av1 -cpu-used 8 av1.mkv");
     ffmpeg("-ss 0.5 -i closed.mp4 -c copy edit_list.mp4");
     for (const char* name : {"closed.mp4", "closed.ts", "short.mkv", "leading.mp4", "leading.ts",
-                             "decodable_leading.mkv", "vp9.webm", "edit_list.mp4"})
+                             "decodable_leading.mkv", "vp9.webm", "av1.mp4", "av1.mkv", "edit_list.mp4"})
         EXPECT_GT(compare(name), 1) << name;
 }
 
@@ -163,7 +150,8 @@ TEST_F(SideBySide, KeyFramesThatAreNoSeamsAreReadThrough) {
     make("-bf 0 -intra-refresh 1 refresh.mkv");
     make("-g 1000 -sc_threshold 0 single.mp4");
     make("no_times.264");
-    for (const char* name : {"open.mp4", "refresh.mkv", "single.mp4", "no_times.264"})
+    make("-c:v libsvtav1 -preset 12 -svtav1-params irefresh-type=1 intra_only.mkv");
+    for (const char* name : {"intra_only.mkv", "open.mp4", "refresh.mkv", "single.mp4", "no_times.264"})
         EXPECT_EQ(compare(name), 1) << name;
 }
 

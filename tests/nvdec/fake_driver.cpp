@@ -1,6 +1,6 @@
 // Stands in for NVIDIA's driver under libavcodec. Its "GPU memory" is the host's, and every picture that it decodes is
-// one flat grey. It refuses pictures narrower than 48, as NVDEC does, and fails from the picture FAKE_NVDEC_FAILS_AT
-// on.
+// one flat grey. It refuses AV1 and pictures narrower than 48, as an H100 does, and fails from the picture
+// FAKE_NVDEC_FAILS_AT on.
 #include <ffnvcodec/dynlink_cuda.h>
 #include <ffnvcodec/dynlink_nvcuvid.h>
 
@@ -24,7 +24,7 @@ constexpr int success = 0, launch_failure = 719;
 extern "C" {
 
 int cuvidGetDecoderCaps(CUVIDDECODECAPS* caps) {
-    caps->bIsSupported = 1;
+    caps->bIsSupported = caps->eCodecType != cudaVideoCodec_AV1;
     caps->nMinWidth = 48;
     caps->nMaxWidth = caps->nMaxHeight = 4096;
     caps->nMaxMBCount = 65536;

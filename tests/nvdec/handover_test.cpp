@@ -1,10 +1,12 @@
 // What NVDEC refuses or fails at must go to the CPU with no frame lost, repeated or moved.
 #include <algorithm>
+#include <fstream>
 
 #include "../media/reader.hpp"
 #include "../media/scratch.hpp"
 #include "../media/wrapped_cpu.hpp"
 #include "media/decoder_shelf.hpp"
+#include "media/ffmpeg.hpp"
 #include "media/last_decoders.hpp"
 
 namespace warp264::media {
@@ -64,6 +66,33 @@ TEST_F(Handover, NoneIsNeededForTenBitsInterlaceOrMargins) {
 TEST_F(Handover, ComesAtTheStartForASizeThatIsRefused) {
     make("32x64", "in.mp4");
     EXPECT_EQ(count_from_nvdec("in.mp4", "cpu"), 0);
+}
+
+// The CPU then decodes runs side by side, into the GPU's memory.
+TEST_F(Handover, ComesAtTheStartForAv1) {
+    const std::string av1 = "-c:v libsvtav1 -preset 12 -vf loop=3:40 ";
+    make("96x64", av1 + "av1.mp4");
+    make("98x66", av1 + "-pix_fmt yuv420p10 deep.mkv");
+    make("96x64", av1 + "-color_range pc full_range.mp4");
+    // Pictures of another size come back to the host to be scaled.
+    make("128x64", av1 + "wider.mp4");
+    std::ofstream("list") << "file av1.mp4\nfile wider.mp4\nfile av1.mp4\n";
+    ffmpeg("-f concat -i list -c copy joined.mkv");
+    for (const char* name : {"av1.mp4", "deep.mkv", "full_range.mp4", "joined.mkv"}) {
+        EXPECT_EQ(count_from_nvdec(name, "cpu"), 0) << name;
+        FakeGpu gpu;
+        Reader reader(name, gpu);
+        EXPECT_EQ(reader.source.next()->decoded->format, AV_PIX_FMT_CUDA) << name;
+    }
+}
+
+TEST_F(Handover, ComesTwiceForAv1WhoseFormatChanges) {
+    const std::string av1 = "-c:v libaom-av1 -usage realtime -cpu-used 8 ";
+    make("96x64", av1 + "a.mkv");
+    make("96x64", av1 + "-pix_fmt yuv444p b.mkv");
+    std::ofstream("list") << "file a.mkv\nfile a.mkv\nfile a.mkv\nfile a.mkv\nfile b.mkv\nfile a.mkv\n";
+    ffmpeg("-f concat -i list -c copy in.mkv");
+    EXPECT_EQ(count_from_nvdec("in.mkv", "cpu"), 0);
 }
 
 TEST_F(Handover, ComesInMidStreamForAFormatThatIsRefused) {
