@@ -53,29 +53,16 @@ void Feed::check(const Surface& surface) const {
     }
 }
 
-uint8_t* Feed::reserve(compute::Buffer<uint8_t>& buffer, size_t bytes) {
-    if (buffer.size() < bytes) {
-        stream_->wait();
-        buffer = {*device_, bytes};
-    }
-    return buffer.data();
-}
-
 Surface Feed::upload(const Surface& surface) {
+    std::vector<picture::Uploader::Plane> planes;
+    for (int plane = 0; plane < 3; ++plane)
+        if (const auto [bytes, rows] = plane_size(surface.format, plane, format_.width, format_.height); rows > 0)
+            planes.push_back({surface.planes[plane], surface.pitches[plane], bytes, rows});
+    uploader_.upload(*stream_, planes);
     Surface copy{.format = surface.format, .on_device = true};
-    std::array<PlaneSize, 3> sizes{};
-    size_t bytes = 0;
-    for (int plane = 0; plane < 3; ++plane) {
-        sizes[plane] = plane_size(surface.format, plane, format_.width, format_.height);
-        copy.pitches[plane] = (sizes[plane].row_bytes + 15) / 16 * 16;
-        bytes += size_t(copy.pitches[plane]) * sizes[plane].rows;
-    }
-    uint8_t* next = reserve(uploaded_, bytes);
-    for (int plane = 0; plane < 3 && sizes[plane].rows > 0; ++plane) {
-        stream_->copy_rows(next, copy.pitches[plane], surface.planes[plane], surface.pitches[plane],
-                           sizes[plane].row_bytes, sizes[plane].rows);
-        copy.planes[plane] = next;
-        next += size_t(copy.pitches[plane]) * sizes[plane].rows;
+    for (size_t plane = 0; plane < planes.size(); ++plane) {
+        copy.planes[plane] = planes[plane].first;
+        copy.pitches[plane] = planes[plane].pitch;
     }
     stream_->wait();  // The caller's memory may be pinned, and is then read later than the call that copies it.
     return copy;
@@ -84,7 +71,7 @@ Surface Feed::upload(const Surface& surface) {
 picture::View Feed::view_of(const Surface& surface) {
     if (is_rgb(surface.format))
         return picture::convert_to_nv12(*stream_, pixels_of(surface, format_), format_.colour,
-                                        reserve(converted_, picture::nv12_bytes(format_.width, format_.height)));
+                                        converted_.reserve(picture::nv12_bytes(format_.width, format_.height)));
     using Layout = picture::View::Layout;
     return {surface.format == PixelFormat::nv12 ? Layout::nv12 : Layout::i420, device_->is_cuda(), surface.planes,
             surface.pitches};

@@ -2,8 +2,8 @@
 #include <array>
 #include <memory>
 
-#include "compute/buffer.hpp"
 #include "encoder/encoder.hpp"
+#include "picture/uploader.hpp"
 
 namespace warp264::api {
 
@@ -51,12 +51,12 @@ public:
 private:
     Surface upload(const Surface& surface);
     picture::View view_of(const Surface& surface);
-    uint8_t* reserve(compute::Buffer<uint8_t>& buffer, size_t bytes);
 
     std::unique_ptr<compute::Device> device_;
     h264::VideoFormat format_;  // with the matrix for RGB
-    compute::Buffer<uint8_t> uploaded_;
-    compute::Buffer<uint8_t> converted_;
+    compute::Arena arena_{*device_};
+    picture::Uploader uploader_{arena_};
+    compute::Reusable<uint8_t> converted_{arena_};
     std::unique_ptr<compute::Stream> stream_;
     std::unique_ptr<compute::Stream> borrowed_;
     void* borrowed_handle_ = nullptr;

@@ -72,16 +72,13 @@ void FilterChain::add_late_filters(const Filters& filters) {
 
 Surface FilterChain::upload(const Surface& surface) {
     const int step = surface.components[0].step;
-    const Canvas shape{nullptr, surface.width, surface.height};
-    uint8_t* memory = uploaded_.reserve(step * Canvas::bytes(shape.width, shape.height));
+    std::array<Uploader::Plane, 3> planes{};
+    for (int plane = 0; plane < 3; ++plane)
+        planes[plane] = {surface.components[plane].first, surface.components[plane].pitch,
+                         step * side_of(plane, surface.width), side_of(plane, surface.height)};
+    uploader_.upload(shop_.stream(), planes);
     Surface copy = surface;
-    for (int plane = 0; plane < 3; ++plane) {
-        const Surface::Component& from = surface.components[plane];
-        uint8_t* to = memory + step * shape.offset(plane, 0);
-        copy.components[plane] = {to, step * shape.pitch(plane), step};
-        shop_.stream().copy_rows(to, step * shape.pitch(plane), from.first, from.pitch,
-                                 step * side_of(plane, shape.width), side_of(plane, shape.height));
-    }
+    for (int plane = 0; plane < 3; ++plane) copy.components[plane] = {planes[plane].first, planes[plane].pitch, step};
     return copy;
 }
 

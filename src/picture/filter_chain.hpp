@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "picture/turn.hpp"
+#include "picture/uploader.hpp"
 #include "picture/workshop.hpp"
 
 namespace warp264::picture {
@@ -51,8 +52,6 @@ public:
     View give(Moment moment);
 
 private:
-    using Memory = compute::Reusable<uint8_t>;
-
     void add_early_filters(const Plan& plan);
     void add_late_filters(const Filters& filters);
 
@@ -68,8 +67,8 @@ private:
 
     // What any picture may turn out to need.
     compute::Arena& arena_;
-    Memory uploaded_{arena_};
-    Memory reduced_{arena_};
+    Uploader uploader_{arena_};
+    compute::Reusable<uint8_t> reduced_{arena_};
     std::unique_ptr<Deinterlacer> deinterlacer_;
     compute::Reusable<ToneTables> tone_tables_{arena_};
     std::optional<std::tuple<int, int, int, bool>> tone_tables_source_;

@@ -10,7 +10,7 @@ Importer::Importer(compute::Device& device, compute::Arena& arena, int width, in
       height_(height),
       reads_host_memory_(!device.is_cuda()),
       stream_(device.make_stream()),
-      staging_(arena) {}
+      uploader_(arena) {}
 
 void Importer::import(const View& view, const Picture& to, compute::Stream* producer) {
     const View readable = view.on_device || reads_host_memory_ ? view : upload(view);
@@ -24,19 +24,16 @@ void Importer::import(const View& view, const Picture& to, compute::Stream* prod
 }
 
 View Importer::upload(const View& view) {
-    const size_t pitch = (width_ + 15) / 16 * 16;
-    uint8_t* next = staging_.reserve(pitch * height_ * 3 / 2);
-    View copy{.layout = view.layout, .on_device = true};
     const bool planar = view.layout == View::Layout::i420;
-    for (int plane = 0; plane < (planar ? 3 : 2); ++plane) {
-        const int narrow = plane > 0 && planar ? 2 : 1;
-        const int rows = plane > 0 ? height_ / 2 : height_;
-        stream_->copy_rows(next, pitch / narrow, view.planes[plane], view.pitches[plane], width_ / narrow, rows);
-        copy.planes[plane] = next;
-        copy.pitches[plane] = static_cast<int>(pitch) / narrow;
-        next += pitch / narrow * rows;
-    }
-    return copy;
+    std::array<Uploader::Plane, 3> planes{};
+    for (int plane = 0; plane < 3; ++plane)
+        planes[plane] = {view.planes[plane], view.pitches[plane], plane > 0 && planar ? width_ / 2 : width_,
+                         plane > 0 ? height_ / 2 : height_};
+    uploader_.upload(*stream_, std::span(planes).first(planar ? 3 : 2));
+    return {view.layout,
+            true,
+            {planes[0].first, planes[1].first, planes[2].first},
+            {planes[0].pitch, planes[1].pitch, planes[2].pitch}};
 }
 
 }  // namespace warp264::picture

@@ -1,8 +1,8 @@
 #pragma once
 #include <memory>
 
-#include "compute/arena.hpp"
 #include "picture/picture.hpp"
+#include "picture/uploader.hpp"
 #include "picture/view.hpp"
 
 namespace warp264::picture {
@@ -26,7 +26,7 @@ private:
     int height_;
     bool reads_host_memory_;
     std::unique_ptr<compute::Stream> stream_;
-    compute::Reusable<uint8_t> staging_;
+    Uploader uploader_;
 };
 
 }  // namespace warp264::picture
