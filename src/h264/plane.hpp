@@ -36,7 +36,8 @@ struct Strip {
     }
 
     [[nodiscard]] WARP_FN warp::Row row(int y) const {
-        return warp::rearrange(warp::load_unaligned(first + std::min(std::max(y, 0), last_row) * pitch), order);
+        return warp::rearrange(warp::load_unaligned(first + uint32_t(std::min(std::max(y, 0), last_row) * pitch)),
+                               order);
     }
 };
 

@@ -9,39 +9,22 @@ namespace warp264::picture {
 
 inline constexpr int gang_lanes = 4;
 
-class GangNumbering {
+class GangNumbering : public BlockNumbering<warp::width / gang_lanes> {
 public:
     struct Place {
         int block, x, y;
         int member;
-        bool writes;  // the first member, unless the gang is spare and repeats the last block
+        bool writes;  // the first member, unless the gang is spare
     };
 
-    constexpr GangNumbering(h264::Grid grid)  // NOLINT(google-explicit-constructor)
-        : grid_(grid), warps_(warps_for(grid)), columns_(grid.columns) {}
+    using BlockNumbering::BlockNumbering;
 
-    // For each job.
-    [[nodiscard]] static constexpr int warps_for(h264::Grid grid) {
-        return compute::warps_for(gang_lanes * grid.count());
-    }
-
-    [[nodiscard]] constexpr h264::Grid grid() const { return grid_; }
-    [[nodiscard]] constexpr int job_of(int index) const { return index / warps_; }
     [[nodiscard]] WARP_FN warp::Lanes<Place> places_of(int index) const {
-        const int first = (index - job_of(index) * warps_for(grid_)) * (warp::width / gang_lanes);
         return warp::map([&](warp::Lane lane) {
-            const int wanted = first + lane / gang_lanes;
-            const int block = std::min(wanted, grid_.count() - 1);
-            const int y = block / columns_;
-            const int member = lane % gang_lanes;
-            return Place{block, block - y * grid_.columns, y, member, block == wanted && member == 0};
+            const auto [block, x, y, is_spare] = place_of(index, lane / gang_lanes);
+            return Place{block, x, y, lane % gang_lanes, !is_spare && lane % gang_lanes == 0};
         });
     }
-
-private:
-    h264::Grid grid_;
-    warp::Divisor warps_;
-    warp::Divisor columns_;
 };
 
 WARP_FN warp::Lanes<int> gang_sums(const warp::Lanes<int>& lanes) { return warp::group_sum<gang_lanes>(lanes); }

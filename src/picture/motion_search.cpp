@@ -19,7 +19,7 @@ void MotionSearch::run(compute::Stream& stream, std::vector<MotionJob>& jobs, in
     const h264::Grid smallest = blocks_at(grid_, ScanMotionKernel::level);
     compute::launch(stream, count * smallest.count(), ScanMotionKernel{on_device, smallest});
     for (int level = pyramid_levels - 1; level >= std::max(finest_level, 1); --level)
-        compute::launch(stream, count * compute::warps_for(blocks_at(grid_, level).count()),
+        compute::launch(stream, count * CoarseMotionKernel::Numbering::warps_for(blocks_at(grid_, level)),
                         CoarseMotionKernel{on_device, grid_, level});
     if (finest_level == 0)
         compute::launch(stream, count * GangNumbering::warps_for(grid_), FineMotionKernel{on_device, grid_});

@@ -24,27 +24,35 @@ struct Picture {
     }
 };
 
-// For kernels that give a warp to each block of several jobs.
+// For kernels that give a warp to so many blocks in a row, of one of several jobs.
+template <int blocks_a_warp>
 class BlockNumbering {
 public:
     struct Place {
-        int job, block, x, y;
+        int block, x, y;
+        bool is_spare;  // Then it repeats the job's last block.
     };
 
     constexpr BlockNumbering(h264::Grid grid)  // NOLINT(google-explicit-constructor)
-        : grid_(grid), blocks_(grid.count()), columns_(grid.columns) {}
+        : grid_(grid), warps_(warps_for(grid)), columns_(grid.columns) {}
+
+    // For each job.
+    [[nodiscard]] static constexpr int warps_for(h264::Grid grid) {
+        return (grid.count() + blocks_a_warp - 1) / blocks_a_warp;
+    }
 
     [[nodiscard]] constexpr h264::Grid grid() const { return grid_; }
-    [[nodiscard]] constexpr Place place_of(int index) const {
-        const int job = index / blocks_;
-        const int block = index - job * grid_.count();
+    [[nodiscard]] constexpr int job_of(int index) const { return index / warps_; }
+    [[nodiscard]] constexpr Place place_of(int index, int within_warp = 0) const {
+        const int wanted = (index - job_of(index) * warps_for(grid_)) * blocks_a_warp + within_warp;
+        const int block = blocks_a_warp == 1 ? wanted : std::min(wanted, grid_.count() - 1);
         const int y = block / columns_;
-        return {job, block, block - y * grid_.columns, y};
+        return {block, block - y * grid_.columns, y, block != wanted};
     }
 
 private:
     h264::Grid grid_;
-    warp::Divisor blocks_;
+    warp::Divisor warps_;
     warp::Divisor columns_;
 };
 

@@ -23,7 +23,7 @@ struct TemporalFilterKernel {
     };
 
     const Job* jobs;
-    BlockNumbering numbering;
+    BlockNumbering<1> numbering;
     int tolerance_q4;  // the mean squared difference at which a neighbour counts a quarter
     bool keeps_grain;  // in smooth areas, where it shows, and hides banding
 
@@ -110,8 +110,8 @@ struct TemporalFilterKernel {
     }
 
     WARP_FN void operator()(int index) const {
-        const BlockNumbering::Place place = numbering.place_of(index);
-        const Job& job = jobs[place.job];
+        const auto place = numbering.place_of(index);
+        const Job& job = jobs[numbering.job_of(index)];
         const int block = place.block;
         const int x = place.x;
         const int y = place.y;

@@ -12,17 +12,22 @@ public:
     // It receives the frame's reference with the luma weighted, which lasts through the work that it queues.
     using OnFade = std::function<void(Frame*, const picture::Picture&)>;
 
-    FadeFinder(compute::Arena& arena, h264::Grid grid)
-        : grid_(grid), planes_(arena), moments_(arena), weighted_(arena) {}
+    explicit FadeFinder(compute::Arena& arena) : planes_(arena), moments_(arena), weighted_(arena) {}
 
     void find(compute::Stream& stream, ChangeMeter& meter, std::span<Frame* const> frames,
               const Analyser::PictureOf& picture_of, const OnFade& on_fade);
 
 private:
-    std::vector<Moments> measure(compute::Stream& stream, const std::vector<picture::Picture>& pictures);
-    picture::Picture reweight(compute::Stream& stream, const picture::Picture& picture, h264::Weight weight);
+    struct Suspect {
+        Frame* frame;
+        picture::Picture reference;
+        h264::Weights weights;
+    };
 
-    h264::Grid grid_;
+    std::vector<Suspect> find_suspects(compute::Stream& stream, std::span<Frame* const> frames,
+                                       const Analyser::PictureOf& picture_of);
+    std::vector<Moments> measure(compute::Stream& stream, const std::vector<picture::Picture>& pictures);
+
     compute::Reusable<h264::Plane> planes_;
     compute::Reusable<Moments> moments_;
     compute::Reusable<uint8_t> weighted_;

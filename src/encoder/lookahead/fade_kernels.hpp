@@ -38,7 +38,7 @@ struct MomentsKernel {
     }
 };
 
-// Weights the luma of all levels, which follow each other in memory. A lane for each eight samples.
+// Weights levels of the luma, which follow each other in memory. A lane for each eight samples.
 struct ReweightKernel {
     const uint8_t* from;
     uint8_t* to;

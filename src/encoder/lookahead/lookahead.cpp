@@ -15,7 +15,7 @@ Lookahead::Lookahead(compute::Arena& arena, compute::Stream& stream, const Setti
       planner_(std::move(planner)),
       change_meter_(arena, h264::Grid::covering(settings.format.width, settings.format.height)),
       analyser_(arena, h264::Grid::covering(settings.format.width, settings.format.height), effort, settings.qps),
-      fade_finder_(arena, h264::Grid::covering(settings.format.width, settings.format.height)),
+      fade_finder_(arena),
       filter_(arena, h264::Grid::covering(settings.format.width, settings.format.height), effort),
       nominal_qp_(settings) {}
 
@@ -85,6 +85,11 @@ void Lookahead::set_decoding_time(Frame& frame) {
 }
 
 void Lookahead::plan_waiting() {
+    // Without any delay, no source is lent out again until the frames that read it are coded.
+    if (!is_instant()) {
+        stream_.wait();
+        still_read_ = latest_planned_.frame.source;
+    }
     std::map<int64_t, std::shared_ptr<SourceBuffers>> sources{{planned_count_ - 1, latest_planned_.frame.source}};
     std::vector<Frame*> fresh;
     // Judging a cut needs the frame after it.
@@ -105,8 +110,6 @@ void Lookahead::plan_waiting() {
         waiting_.erase(waiting_.begin(), waiting_.begin() + std::ssize(plans));
     }
     appraise(fresh, [&](int64_t number) { return sources.at(number)->picture; });
-    // The oldest of the sources may now be lent out again. Without any delay, none is until these frames are coded.
-    if (!is_instant()) stream_.wait();
 }
 
 void Lookahead::appraise(std::vector<Frame*> frames, const Analyser::PictureOf& picture_of) {

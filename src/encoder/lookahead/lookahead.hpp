@@ -69,9 +69,10 @@ private:
     AnchorFilter filter_;
     NominalQp nominal_qp_;
 
-    std::deque<Waiting> waiting_;  // in display order
-    std::deque<Frame> planned_;    // in coding order
-    Waiting latest_planned_{};     // in display order
+    std::deque<Waiting> waiting_;                // in display order
+    std::deque<Frame> planned_;                  // in coding order
+    Waiting latest_planned_{};                   // in display order
+    std::shared_ptr<SourceBuffers> still_read_;  // by the latest appraisal, though it may have been given
     std::deque<int64_t> unused_pts_;
     int64_t planned_count_ = 0;
     int64_t last_keyframe_ = 0;
