@@ -82,8 +82,9 @@ void run_teams_on_cuda(Stream& stream, Residency residency, const Kernel& kernel
     check(cudaGetLastError(), "start a kernel");
     // An event behind the kernel would hold up every stream that shares this one's hardware queue.
     cudaError_t status = cudaSuccess;
-    while ((status = cudaStreamQuery(queue)) == cudaErrorNotReady)
-        std::this_thread::sleep_for(std::chrono::microseconds(150));
+    // The longer it has run, the less a late look costs.
+    for (int polls = 0; (status = cudaStreamQuery(queue)) == cudaErrorNotReady; polls = std::min(polls + 1, 1200))
+        std::this_thread::sleep_for(std::chrono::microseconds(std::max(150, polls / 2)));
     check(status, "finish its work");
 }
 

@@ -1,5 +1,6 @@
 #include "h264/cabac.hpp"
 
+#include <array>
 #include <cmath>
 #include <span>
 
@@ -17,9 +18,9 @@ public:
         const int64_t start = bits_;
         bits_ += piece.shift;
         words_.resize((bits_ + low_bits) / digit_bits + 2);
-        for (int digit = 0; digit < piece.words(); ++digit) add_before(start + digit_bits * (digit + 1), digits[digit]);
-        add_before(bits_, piece.rest >> low_bits);
-        add_before(bits_ + low_bits, piece.rest % (1 << low_bits));
+        add_before(start + digit_bits, {digits, size_t(piece.words())});
+        add_before(bits_, std::array{piece.rest >> low_bits});
+        add_before(bits_ + low_bits, std::array{piece.rest % (1 << low_bits)});
     }
 
     // Clause 9.3.4.5: three more bits go out, of which the last is the stop bit.
@@ -41,12 +42,14 @@ private:
     static constexpr int64_t digit_bits = PieceSummary::digit_bits;
     static constexpr int low_bits = PieceSummary::low_bits;
 
-    // `end` is the bit of the output after the lowest of `digit`.
-    void add_before(int64_t end, uint64_t digit) {
-        const uint64_t shifted = digit << (-end & (digit_bits - 1));
-        const int64_t word = (end + digit_bits - 1) / digit_bits;
-        words_[std::max<int64_t>(word - 1, 0)] += shifted >> digit_bits;
-        words_[word] += static_cast<uint32_t>(shifted);
+    // `end` is the bit of the output after the lowest of the first digit.
+    void add_before(int64_t end, std::span<const uint64_t> digits) {
+        const int64_t shift = -end & (digit_bits - 1);
+        const int64_t first = (end + digit_bits - 1) / digit_bits;
+        uint64_t* const upper = words_.data() + std::max<int64_t>(first - 1, 0);
+        uint64_t* const lower = words_.data() + first;
+        for (size_t i = 0; i < digits.size(); ++i) upper[i] += digits[i] << shift >> digit_bits;
+        for (size_t i = 0; i < digits.size(); ++i) lower[i] += static_cast<uint32_t>(digits[i] << shift);
     }
 
     std::vector<uint64_t> words_;  // The output starts with the second.

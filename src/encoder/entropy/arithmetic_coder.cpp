@@ -40,11 +40,15 @@ std::vector<h264::SliceData> ArithmeticCoder::code(compute::Stream& stream, h264
     compute::launch(stream, compute::warps_for(count), CodePiecesKernel{sort.pieces, count, bins, codes});
     stream.wait();
     std::vector<h264::SliceData> data(slice_count);
-    for (int number = 0; number < count; ++number) {
-        const h264::PieceCode& code = codes[number];
-        h264::SliceData& slice = data[pieces[number].slice];
-        slice.pieces.push_back(code.summary);
-        slice.words.insert(slice.words.end(), code.words, code.words + code.summary.words());
+    for (int number = 0; number < slice_count; ++number) {
+        const std::span own(codes + first_pieces[number], codes + first_pieces[number + 1]);
+        h264::SliceData& slice = data[number];
+        size_t words = 0;
+        slice.pieces.reserve(own.size());
+        for (const h264::PieceCode& code : own) words += slice.pieces.emplace_back(code.summary).words();
+        slice.words.reserve(words);
+        for (const h264::PieceCode& code : own)
+            slice.words.insert(slice.words.end(), code.words, code.words + code.summary.words());
     }
     return data;
 }

@@ -100,9 +100,8 @@ void SizeModel::update_corrections() {
     });
 }
 
-double SizeModel::bits(SliceType type, double typical_bits) const {
+double SizeModel::bits_of_quick_inter(SliceType type, double typical_bits) const {
     const double factor = correction(type);
-    if (!is_quick_ || type == SliceType::i) return frame_header_bits + factor * typical_bits;
     // The last few frames say little of a far larger one, such as a cut, and it is costly to code it twice.
     constexpr double factor_at_cuts = 1.7;
     const double seen = by_type_[static_cast<int>(type)].typical;

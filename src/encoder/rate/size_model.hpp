@@ -53,7 +53,10 @@ public:
     [[nodiscard]] double bits(const FrameOutlook& frame, int base_qp_q8) const {
         return bits(frame.type, typical_bits(frame, base_qp_q8));
     }
-    [[nodiscard]] double bits(h264::SliceType type, double typical_bits) const;
+    [[nodiscard]] double bits(h264::SliceType type, double typical_bits) const {
+        return is_quick_ && type != h264::SliceType::i ? bits_of_quick_inter(type, typical_bits)
+                                                       : frame_header_bits + correction(type) * typical_bits;
+    }
 
     // How far off its predictions for single frames have lately been.
     [[nodiscard]] double relative_error() const { return missed_bits_ / (seen_bits_ + 1); }
@@ -66,6 +69,7 @@ private:
         double typical = 0;
     };
     [[nodiscard]] double correction(h264::SliceType type) const { return corrections_[static_cast<int>(type)]; }
+    [[nodiscard]] double bits_of_quick_inter(h264::SliceType type, double typical_bits) const;
     void update_corrections();
 
     bool is_quick_ = false;

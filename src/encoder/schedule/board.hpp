@@ -95,12 +95,12 @@ using Specialities = std::array<uint16_t, compute::most_processors>;
 
 // How teams choose their work. It changes the speed only.
 struct TeamPolicy {
-    int lone_rows;      // With no more rows under way, a team takes one and follows it through all its steps.
-    int loyalty;        // The step whose code the team still has counts as if so many more rows waited for it.
-    int fairness;       // One round in so many, a power of two, goes to any step that has rows, however few.
-    int early_take;     // The next batch is taken when so many sixteenths of this one are still at work.
-    int most_sweeps;    // in a round
-    int backlog;        // With so many rows in its queues, or a 64th of those under way, a step is everybody's work.
+    int lone_rows;    // With no more rows under way, a team takes one and follows it through all its steps.
+    int loyalty;      // The step whose code the team still has counts as if so many more rows waited for it.
+    int fairness;     // One round in so many, a power of two, goes to any step that has rows, however few.
+    int early_take;   // The next batch is taken when so many sixteenths of this one are still at work.
+    int most_sweeps;  // in a round
+    int backlog;      // With so many rows in its queues, or a 64th of those under way, a step is everybody's work.
     Specialities specialities;
 };
 

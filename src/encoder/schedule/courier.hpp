@@ -53,11 +53,9 @@ WARP_LARGE void hand_on(const Board& board, const RowReport* reports, int count)
         const int place = report.place + lane % 3;
         if (lane % 3 == 0 && report.column < report.limit) {
             if (report.is_kept == 0)
-                rows[lane] = {{report.slot, report.place, report.column, report.limit},
-                              Step(report.next)};
+                rows[lane] = {{report.slot, report.place, report.column, report.limit}, Step(report.next)};
         } else if (report.has_moved != 0 && place < 2 * links[lane].grid.rows) {
-            rows[lane] = {claim_if_ready(board, links[lane], place),
-                          first_step(place)};
+            rows[lane] = {claim_if_ready(board, links[lane], place), first_step(place)};
         }
     });
     enqueue(board, rows);

@@ -27,7 +27,7 @@ void Dispatcher::submit(TaskPointer task) {
     dispatch();
 }
 
-void Dispatcher::note_binarised(size_t tasks) {
+void Dispatcher::note_coded(size_t tasks) {
     const std::lock_guard lock(mutex_);
     room_ += tasks;
     dispatch();

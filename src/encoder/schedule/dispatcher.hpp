@@ -20,7 +20,7 @@ public:
 
     // Tasks come in coding order.
     void submit(TaskPointer task);
-    void note_binarised(size_t tasks);
+    void note_coded(size_t tasks);
 
     [[nodiscard]] static size_t coding_bytes(h264::Grid grid);
 

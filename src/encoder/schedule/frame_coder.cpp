@@ -8,36 +8,36 @@ FrameCoder::FrameCoder(compute::Device& device, compute::Arena& arena, const h26
                        size_t most_in_wavefront, bool with_reconstruction)
     : sequence_(sequence),
       writers_(std::min(compute::usable_cpu_threads(), device.is_cuda() ? 8 : 2)),
-      binarised_(size_t{8} * writers_),
+      coded_(size_t{8} * writers_),
       dispatcher_(device, arena, sequence.grid(), most_in_wavefront, with_reconstruction),
-      binariser_(device, arena, sequence, with_reconstruction) {}
+      entropy_coder_(device, arena, sequence, with_reconstruction) {}
 
 void FrameCoder::start(compute::Crew& crew) {
-    crew.start([this] { binarise_all(); });
+    crew.start([this] { code_decided(); });
     for (int writer = 0; writer < writers_; ++writer) crew.start([this] { write_pictures(); });
 }
 
 void FrameCoder::cancel() {
     dispatcher_.wavefront().cancel();
-    binarised_.cancel();
+    coded_.cancel();
 }
 
-void FrameCoder::binarise_all() {
+void FrameCoder::code_decided() {
     constexpr size_t frames_at_once = 32;
-    binariser_.load_kernels();
+    entropy_coder_.load_kernels();
     for (std::vector<TaskPointer> tasks; !(tasks = dispatcher_.wavefront().take_decided(frames_at_once)).empty();) {
         {
-            const compute::Stopwatch::Lap lap(binarising_);
-            binariser_.binarise(tasks);
+            const compute::Stopwatch::Lap lap(coding_);
+            entropy_coder_.code(tasks);
         }
-        dispatcher_.note_binarised(tasks.size());
-        for (TaskPointer& task : tasks) binarised_.push(std::move(task));
+        dispatcher_.note_coded(tasks.size());
+        for (TaskPointer& task : tasks) coded_.push(std::move(task));
     }
-    binarised_.close();
+    coded_.close();
 }
 
 void FrameCoder::write_pictures() {
-    while (const std::optional<TaskPointer> next = binarised_.pop()) {
+    while (const std::optional<TaskPointer> next = coded_.pop()) {
         Task& task = **next;
         {
             const compute::Stopwatch::Lap lap(writing_);
@@ -49,7 +49,7 @@ void FrameCoder::write_pictures() {
 
 std::vector<StageTime> FrameCoder::stage_times() {
     return {{"wavefront", dispatcher_.wavefront().busy_seconds()},
-            {"entropy coding", binarising_.seconds()},
+            {"entropy coding", coding_.seconds()},
             {"pack", writing_.seconds()}};
 }
 

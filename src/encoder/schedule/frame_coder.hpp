@@ -2,7 +2,7 @@
 #include "compute/crew.hpp"
 #include "compute/stopwatch.hpp"
 #include "encoder/encoder.hpp"
-#include "encoder/entropy/binariser.hpp"
+#include "encoder/entropy/entropy_coder.hpp"
 #include "encoder/schedule/dispatcher.hpp"
 
 namespace warp264::encoder {
@@ -23,15 +23,15 @@ public:
     [[nodiscard]] std::vector<StageTime> stage_times();
 
 private:
-    void binarise_all();
+    void code_decided();
     void write_pictures();
 
     h264::Sequence sequence_;
     int writers_;
-    compute::Queue<TaskPointer> binarised_;
+    compute::Queue<TaskPointer> coded_;
     Dispatcher dispatcher_;
-    Binariser binariser_;
-    compute::Stopwatch binarising_;
+    EntropyCoder entropy_coder_;
+    compute::Stopwatch coding_;
     compute::Stopwatch writing_;
 };
 

@@ -21,6 +21,10 @@ using namespace std::chrono_literals;
 constexpr auto poll_interval = 100us;
 constexpr auto patience = 120s;
 
+// Among so many, a frame takes tens of milliseconds anyway.
+constexpr size_t crowd = 100;
+constexpr int polls_at_once_in_a_crowd = 4;
+
 // A GPU's driver frees memory only when no kernel runs, and one job's end must not wait for all others.
 constexpr auto longest_shared_launch = 20ms;
 
@@ -215,11 +219,13 @@ private:
         uint32_t heartbeat = 0;
         for (int64_t quiet_polls = 0; await_work(lock);) {
             collect();
-            quiet_polls = std::exchange(heartbeat, board_.heartbeat()) == heartbeat ? quiet_polls + 1 : 0;
+            const int polls = posted_.size() > crowd ? polls_at_once_in_a_crowd : 1;
+            quiet_polls = std::exchange(heartbeat, board_.heartbeat()) == heartbeat ? quiet_polls + polls : 0;
             if (quiet_polls > patience / poll_interval)
                 halt(std::make_exception_ptr(std::runtime_error("the encoder's wavefront has stalled")));
-            if (++launch_polls_ > longest_shared_launch / poll_interval && is_shared_) board_.stop(launch_number_);
-            has_work_.wait_for(lock, poll_interval);
+            launch_polls_ += polls;
+            if (launch_polls_ > longest_shared_launch / poll_interval && is_shared_) board_.stop(launch_number_);
+            has_work_.wait_for(lock, polls * poll_interval);
         }
     }
 

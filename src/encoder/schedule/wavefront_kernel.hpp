@@ -46,9 +46,9 @@ struct WavefrontKernel {
                 park_row(ws, next);
             }
             if (!keeps_row || has_moved)
-                team.courier.send(board, place,
-                                  {ticket.slot, uint16_t(next), ticket.place, has_moved, keeps_row,
-                                   uint16_t(ws.x), ticket.limit});
+                team.courier.send(
+                    board, place,
+                    {ticket.slot, uint16_t(next), ticket.place, has_moved, keeps_row, uint16_t(ws.x), ticket.limit});
             if (!keeps_row) return;
             step = next;
         }
@@ -70,8 +70,7 @@ struct WavefrontKernel {
             // If the slot passes to another frame meanwhile, the row is no longer idle under this serial number.
             FrameLinks links = warp::poll_all(slot.posting.links);
             links.id = FrameId::of(number, row.serial());
-            rows[lane] = {claim_if_ready(board, links, place),
-                          first_step(place)};
+            rows[lane] = {claim_if_ready(board, links, place), first_step(place)};
         });
         enqueue(board, rows);
     }

@@ -1,11 +1,11 @@
-#include "encoder/entropy/binariser.hpp"
+#include "encoder/entropy/entropy_coder.hpp"
 
 #include "compute/launch.hpp"
 
 namespace warp264::encoder {
 
-Binariser::Binariser(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence,
-                     bool with_reconstruction)
+EntropyCoder::EntropyCoder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence,
+                           bool with_reconstruction)
     : format_(sequence.format),
       grid_(sequence.grid()),
       slices_(sequence.slices()),
@@ -19,12 +19,12 @@ Binariser::Binariser(compute::Device& device, compute::Arena& arena, const h264:
       staging_(mapped_),
       coder_(arena, mapped_) {}
 
-void Binariser::load_kernels() {
+void EntropyCoder::load_kernels() {
     compute::load<CountBinsKernel, PlaceBinsKernel, WriteBinsKernel>(*stream_);
     if (cabac_) ArithmeticCoder::load_kernels(*stream_);
 }
 
-void Binariser::binarise(std::span<TaskPointer> tasks) {
+void EntropyCoder::code(std::span<TaskPointer> tasks) {
     std::vector<BinariseJob> jobs;
     for (const TaskPointer& task : tasks)
         jobs.push_back({task->job.slice, task->job.slice_qp, task->job.macroblocks, task->job.levels,
@@ -51,7 +51,7 @@ void Binariser::binarise(std::span<TaskPointer> tasks) {
     }
 }
 
-void Binariser::fetch_slices(std::span<TaskPointer> tasks, std::span<BinariseJob> jobs, const int* slice_ends) {
+void EntropyCoder::fetch_slices(std::span<TaskPointer> tasks, std::span<BinariseJob> jobs, const int* slice_ends) {
     std::vector<ArithmeticCoder::Slice> slices;
     for (const TaskPointer& task : tasks) {
         const int before = slices.empty() ? 0 : slices.back().end;
@@ -68,8 +68,8 @@ void Binariser::fetch_slices(std::span<TaskPointer> tasks, std::span<BinariseJob
         tasks[slice / slices_]->slices.push_back(std::move(data[slice]));
 }
 
-std::vector<h264::SliceData> Binariser::fetch_codes(const h264::Bin* bins,
-                                                    std::span<const ArithmeticCoder::Slice> slices) {
+std::vector<h264::SliceData> EntropyCoder::fetch_codes(const h264::Bin* bins,
+                                                       std::span<const ArithmeticCoder::Slice> slices) {
     h264::Bin* const staged = staging_.reserve(slices.back().end);
     stream_->copy(staged, bins, slices.back().end * sizeof(h264::Bin));
     stream_->wait();
@@ -79,7 +79,7 @@ std::vector<h264::SliceData> Binariser::fetch_codes(const h264::Bin* bins,
     return data;
 }
 
-void Binariser::fetch_reconstruction(Task& task) {
+void EntropyCoder::fetch_reconstruction(Task& task) {
     std::vector<warp::Row> words(h264::ReferencePicture::words(grid_));
     compute::download(*stream_, task.output->picture.luma.words, words);
     const auto picture = h264::ReferencePicture::in(words.data(), grid_);

@@ -9,12 +9,13 @@
 namespace warp264::encoder {
 
 // Brings the slices of frames that have left the wavefront to the host.
-class Binariser {
+class EntropyCoder {
 public:
-    Binariser(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence, bool with_reconstruction);
+    EntropyCoder(compute::Device& device, compute::Arena& arena, const h264::Sequence& sequence,
+                 bool with_reconstruction);
 
     void load_kernels();
-    void binarise(std::span<TaskPointer> tasks);
+    void code(std::span<TaskPointer> tasks);
 
 private:
     void fetch_slices(std::span<TaskPointer> tasks, std::span<BinariseJob> jobs, const int* slice_ends);
