@@ -49,42 +49,32 @@ public:
         for (int i = 0; i < 8; ++i) rows_[i] = strip.row(y_ + i);
     }
 
-    // Of a rectangle of vectors from (dx, dy), column by column. Each row of the reference is read once for all of
-    // them, since a warp's loads cost by the cache lines that they touch.
-    template <int columns, int rows>
-    [[nodiscard]] WARP_FN std::array<int, columns * rows> sads(int dx, int dy) const {
-        static_assert(columns == 1 || columns == 5);
-        const h264::Strip left = reference_.strip(x_ + dx);
-        const h264::Strip right = reference_.strip(x_ + dx + columns - 1);
-        std::array<int, columns * rows> totals{};
+    // Of `count` vectors, from this one downwards. Each row of the reference is read once for all of them.
+    template <int count>
+    [[nodiscard]] WARP_FN std::array<int, count> sads(int dx, int dy) const {
+        const h264::Strip strip = reference_.strip(x_ + dx);
+        std::array<int, count> totals{};
         WARP_UNROLLED
-        for (int line = 0; line < 7 + rows; ++line) {
-            const warp::Row first = left.row(y_ + dy + line);
-            const warp::Row rest = columns > 1 ? right.row(y_ + dy + line) >> 32 : 0;
+        for (int line = 0; line < 7 + count; ++line) {
+            const warp::Row row = strip.row(y_ + dy + line);
             WARP_UNROLLED
-            for (int column = 0; column < columns; ++column) {
-                const warp::Row row = warp::row_within(first, rest, column);
-                WARP_UNROLLED
-                for (int n = 0; n < rows; ++n)
-                    if (line >= n && line < n + 8) totals[column * rows + n] += warp::sad(rows_[line - n], row);
-            }
+            for (int n = 0; n < count; ++n)
+                if (line >= n && line < n + 8) totals[n] += warp::sad(rows_[line - n], row);
         }
         return totals;
     }
 
-    [[nodiscard]] WARP_FN int sad(Mv mv) const { return sads<1, 1>(mv.x, mv.y)[0]; }
-
     // Straying from the expected vector costs a little.
     WARP_FN static int penalty(int dx, int dy) { return 6 * warp::bit_width(uint32_t(std::abs(dx) + std::abs(dy))); }
 
-    // The cheapest of such a rectangle, as 32 times its cost and its place. Of equals, the first.
-    template <size_t count>
-    WARP_FN static int cheapest(const std::array<int, count>& totals, int dx, int dy) {
+    // Improves on `best` by the column of vectors from (dx, dy) downwards.
+    [[nodiscard]] WARP_FN Match try_column(int dx, int dy, Mv expected, Match best) const {
+        const auto totals = sads<column_height>(dx, dy);
         int least = INT32_MAX;
         WARP_UNROLLED
-        for (int n = 0; n < int(count); ++n)
-            least = std::min(least, 32 * (totals[n] + penalty(dx + n / column_height, dy + n % column_height)) + n);
-        return least;
+        for (int n = 0; n < column_height; ++n)
+            least = std::min(least, 8 * (totals[n] + penalty(dx - expected.x, dy + n - expected.y)) + n);
+        return least >> 3 < best.cost ? Match{make_mv(dx, dy + (least & 7)), least >> 3} : best;
     }
 
 private:
@@ -115,10 +105,8 @@ struct ScanMotionKernel {
             for (int dy = lane / 16 * CoarseBlock::column_height - half_height; dy < half_height;
                  dy += 2 * CoarseBlock::column_height) {
                 WARP_ROLLED
-                for (int dx = lane % 16 - 8 * strips; dx < 8 * strips; dx += 16) {
-                    const int least = CoarseBlock::cheapest(own.sads<1, CoarseBlock::column_height>(dx, dy), dx, dy);
-                    if (least >> 5 < match.cost) match = {make_mv(dx, dy + (least & 31)), least >> 5};
-                }
+                for (int dx = lane % 16 - 8 * strips; dx < 8 * strips; dx += 16)
+                    match = own.try_column(dx, dy, Mv{}, match);
             }
             return match;
         });
@@ -146,24 +134,14 @@ struct CoarseMotionKernel {
             const Mv mv = nearest_vector(parents, blocks, x / 2 + across, y / 2 + down);
             return make_mv((mv.x + (2 << level)) >> (level + 2), (mv.y + (2 << level)) >> (level + 2));
         };
-        constexpr int count = 10;
-        Mv offered[count] = {};
-        WARP_UNROLLED
-        for (int n = 0; n < count - 1; ++n) offered[n] = parent(n % 3 - 1, n / 3 - 1);
-        expected = offered[4];
+        expected = parent(0, 0);
         Match best = no_match;
-        Mv next = offered[0];
-        // Each is tried once, however often it is offered.
         WARP_ROLLED
-        for (uint32_t untried = (1 << count) - 1; untried != 0;) {
-            const Mv mv = next;
-            const int cost = block.sad(mv) + CoarseBlock::penalty(mv.x - expected.x, mv.y - expected.y);
+        for (int n = 0; n < 10; ++n) {
+            const Mv mv = n < 9 ? parent(n % 3 - 1, n / 3 - 1) : Mv{};
+            if (n > 0 && mv == best.mv) continue;
+            const int cost = block.sads<1>(mv.x, mv.y)[0] + CoarseBlock::penalty(mv.x - expected.x, mv.y - expected.y);
             if (cost < best.cost) best = {mv, cost};
-            WARP_UNROLLED
-            for (int n = count - 1; n >= 0; --n) {
-                if (offered[n] == mv) untried &= ~(1U << n);
-                if ((untried >> n & 1) != 0) next = offered[n];
-            }
         }
         return best.mv;
     }
@@ -177,36 +155,16 @@ struct CoarseMotionKernel {
     }
 
     [[nodiscard]] WARP_FN Match settle(const CoarseBlock& block, Mv centre, Mv expected) const {
-        constexpr int side = CoarseBlock::column_height;
-        const Mv corner = centre - make_mv(side / 2, side / 2);
-        const auto totals = block.sads<side, side>(corner.x, corner.y);
-        const int place = CoarseBlock::cheapest(totals, corner.x - expected.x, corner.y - expected.y) & 31;
-        const Mv best = corner + make_mv(place / side, place % side);
-        int middle = 0;
-        std::array<int, 4> around{};  // Left, right, up and down. Those outside the square are measured below.
-        WARP_UNROLLED
-        for (int n = 0; n < side * side; ++n) {
-            const auto take = [&](int& to, bool is_inside, int from) {
-                to = n == place && is_inside ? totals[is_inside ? from : n] : to;
-            };
-            take(middle, true, n);
-            take(around[0], n / side > 0, n - side);
-            take(around[1], n / side < side - 1, n + side);
-            take(around[2], n % side > 0, n - 1);
-            take(around[3], n % side < side - 1, n + 1);
-        }
+        constexpr int radius = CoarseBlock::column_height / 2;
+        Match best = no_match;
+        WARP_ROLLED
+        for (int dx = -radius; dx <= radius; ++dx)
+            best = block.try_column(centre.x + dx, centre.y - radius, expected, best);
+        const auto [x, y] = best.mv;
+        const auto column = block.sads<3>(x, y - 1);
         const int steps = 4 << level;
-        const auto fraction = [&](int within, Mv step, int before, int after) {
-            if (within == 0 || within == side - 1) {
-                const int outside = block.sad(within == 0 ? best - step : best + step);
-                before = within == 0 ? outside : before;
-                after = within == 0 ? after : outside;
-            }
-            return fit(before, middle, after, steps);
-        };
-        return {make_mv(best.x * steps + fraction(place / side, make_mv(1, 0), around[0], around[1]),
-                        best.y * steps + fraction(place % side, make_mv(0, 1), around[2], around[3])),
-                middle};
+        const int across = fit(block.sads<1>(x - 1, y)[0], column[1], block.sads<1>(x + 1, y)[0], steps);
+        return {make_mv(x * steps + across, y * steps + fit(column[0], column[1], column[2], steps)), column[1]};
     }
 
     WARP_FN void operator()(int index) const {
