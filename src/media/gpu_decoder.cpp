@@ -49,12 +49,17 @@ GpuDecoder::GpuDecoder(const Track& track, std::function<Handle<AVPacket>()> pac
       plan_((engine == Engine::nvdec ? plan_for_nvdec : plan_for_cpu)(track, room_for(track, device, budget))),
       store_(device, consumer, plan_.most_bytes),
       runs_(
-          track, std::move(packets), [this, &track] { return open(track); }, plan_) {}
+          track, std::move(packets), [this, &track](int open_runs) { return open(track, open_runs); }, plan_) {}
 
-std::unique_ptr<RunDecoder> GpuDecoder::open(const Track& track) {
-    const bool is_first = !std::exchange(has_opened_, true);
+std::unique_ptr<RunDecoder> GpuDecoder::open(const Track& track, int open_runs) {
+    const bool is_first = open_runs == 1;
     if (is_first) close_retired_decoders();
-    return engine_ == Engine::nvdec ? open_nvdec(track, store_) : open_uploading_decoder(track, store_, is_first);
+    if (engine_ == Engine::cpu) return open_uploading_decoder(track, store_, is_first);
+    // With large pictures and ample runs, the engines keep the encoder busy even if they pause between pictures.
+    constexpr int large_pixels = 1'500'000;
+    constexpr int ample_runs = 14;
+    const bool queues_ahead = track.width * track.height < large_pixels || open_runs < ample_runs;
+    return open_nvdec(track, store_, queues_ahead);
 }
 
 }  // namespace warp264::media

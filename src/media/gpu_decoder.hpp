@@ -27,12 +27,11 @@ public:
     [[nodiscard]] int64_t most_bytes() const { return plan_.most_bytes + plan_.decoder_bytes; }
 
 private:
-    std::unique_ptr<RunDecoder> open(const Track& track);
+    std::unique_ptr<RunDecoder> open(const Track& track, int open_runs);
 
     Engine engine_;
     ParallelDecoder::Plan plan_;
     PictureStore store_;
-    bool has_opened_ = false;
     ParallelDecoder runs_;
 };
 

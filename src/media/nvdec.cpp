@@ -38,7 +38,8 @@ AVPixelFormat choose_format(AVCodecContext* decoder, const AVPixelFormat* offere
     return AV_PIX_FMT_NONE;
 }
 
-std::unique_ptr<OpenDecoder> open_decoder(const AVCodec& codec, const Track& track, compute::Device& device) {
+std::unique_ptr<OpenDecoder> open_decoder(const AVCodec& codec, const Track& track, compute::Device& device,
+                                          bool queues_ahead) {
     auto decoder = std::make_unique<OpenDecoder>();
     decoder->stream = device.make_stream();
     decoder->codec = make_decoder(codec, track);
@@ -48,16 +49,16 @@ std::unique_ptr<OpenDecoder> open_decoder(const AVCodec& codec, const Track& tra
     context.get_format = choose_format;
     decoder->alarm.attach_to(context);
     context.thread_type = FF_THREAD_FRAME;
-    context.thread_count = pictures_in_flight;
+    context.thread_count = queues_ahead ? pictures_in_flight : 1;
     if (context.hw_device_ctx == nullptr || avcodec_open2(&context, &codec, nullptr) < 0) return nullptr;
     return decoder;
 }
 
 class Nvdec final : public RunDecoder {
 public:
-    Nvdec(const Track& track, PictureStore& store, const AVCodec& codec, DecoderShelf* shelf)
-        : store_(store), decoder_(track, shelf, [&track, &store, &codec, shelf] {
-              return open_decoder(codec, track, shelf != nullptr ? shelf->device() : store.device());
+    Nvdec(const Track& track, PictureStore& store, const AVCodec& codec, DecoderShelf* shelf, bool queues_ahead)
+        : store_(store), decoder_(track, shelf, [&track, &store, &codec, shelf, queues_ahead] {
+              return open_decoder(codec, track, shelf != nullptr ? shelf->device() : store.device(), queues_ahead);
           }) {}
 
     [[nodiscard]] bool is_open() const { return bool(decoder_); }
@@ -85,10 +86,10 @@ int64_t nvdec_bytes(const Track& track) {
     return pictures * picture_bytes(track);
 }
 
-std::unique_ptr<RunDecoder> open_nvdec(const Track& track, PictureStore& store) {
+std::unique_ptr<RunDecoder> open_nvdec(const Track& track, PictureStore& store, bool queues_ahead) {
     const AVCodec* codec = exact_decoder(*track.parameters);
     if (codec == nullptr) return nullptr;
-    auto decoder = std::make_unique<Nvdec>(track, store, *codec, DecoderShelf::on(store.device()));
+    auto decoder = std::make_unique<Nvdec>(track, store, *codec, DecoderShelf::on(store.device()), queues_ahead);
     return decoder->is_open() ? std::move(decoder) : nullptr;
 }
 

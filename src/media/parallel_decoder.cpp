@@ -45,12 +45,12 @@ ParallelDecoder::ParallelDecoder(const Track& track, std::function<Handle<AVPack
       expected_packets_(std::llround(std::min(track.seconds.value_or(0), 1e6) * rate_of(track))),
       seams_(*track.parameters),
       board_(plan.most_bytes) {
-    add_decoder();
+    add_decoder(1);
     has_failed_ = decoders_.empty();
 }
 
-void ParallelDecoder::add_decoder() {
-    std::unique_ptr<RunDecoder> opened = open_();
+void ParallelDecoder::add_decoder(int open_runs) {
+    std::unique_ptr<RunDecoder> opened = open_(open_runs);
     if (!opened) {
         plan_.most_decoders = decoders();
         return;
@@ -128,7 +128,7 @@ Handle<AVFrame> ParallelDecoder::await_picture() {
         else if (state.has_picture)
             return board_.take_picture();
         else if (wants_decoder(state))
-            add_decoder();
+            add_decoder(state.open_runs);
         else
             wait = true;
     }

@@ -35,7 +35,8 @@ public:
         int opening_packets = 160;
         int eager_decoders = INT32_MAX;  // More are opened only when these have long been too slow.
     };
-    using Opener = std::function<std::unique_ptr<RunDecoder>()>;  // gives null if there is no such decoder
+    // Is told how many runs could use a decoder, and gives null if there is no further one.
+    using Opener = std::function<std::unique_ptr<RunDecoder>(int open_runs)>;
 
     // `packets` gives null at the end, and is called only from `next`.
     ParallelDecoder(const Track& track, std::function<Handle<AVPacket>()> packets, Opener open, const Plan& plan);
@@ -53,7 +54,7 @@ private:
     [[nodiscard]] bool may_read_ahead(const RunBoard::State& state) const;
     void read_packet();
     [[nodiscard]] bool wants_decoder(const RunBoard::State& state) const;
-    void add_decoder();
+    void add_decoder(int open_runs);
     bool decode_run(RunDecoder& decoder);
 
     std::function<Handle<AVPacket>()> packets_;

@@ -65,7 +65,8 @@ struct Decoding {
 
     void run_side_by_side(const ParallelDecoder::Plan& plan) {
         ParallelDecoder decoder(
-            track(), [&] { return read(); }, [&] { return std::make_unique<SlowDecoder>(track(), 3); }, plan);
+            track(), [&] { return read(); },
+            [&](int open_runs) { return std::make_unique<SlowDecoder>(track(), open_runs > 1 ? 1 : 3); }, plan);
         while (const auto frame = decoder.next()) pictures.push_back(describe(*frame));
         has_failed = decoder.has_failed();
         decoders = decoder.decoders();
