@@ -26,7 +26,7 @@ protected:
     ~Handover() override { unsetenv("FAKE_NVDEC_FAILS_AT"); }
 
     // Returns how many frames came from NVDEC. All later ones must be the CPU's.
-    static int count_from_nvdec(const char* name, const std::string& decoder_name) {
+    static int count_from_nvdec(const char* name, const std::string& decoder_name, bool is_damaged = false) {
         FakeGpu gpu;
         const auto cpu = compute::open_cpu(1);
         Reader expected(name, *cpu), actual(name, gpu);
@@ -44,7 +44,7 @@ protected:
         }
         EXPECT_FALSE(actual.source.next().has_value());
         EXPECT_EQ(actual.source.decoder_name(), decoder_name);
-        EXPECT_FALSE(actual.warnings.damaged());
+        EXPECT_EQ(actual.warnings.damaged(), is_damaged);
         return from_nvdec;
     }
 
@@ -93,6 +93,17 @@ TEST_F(Handover, ComesTwiceForAv1WhoseFormatChanges) {
     std::ofstream("list") << "file a.mkv\nfile a.mkv\nfile a.mkv\nfile a.mkv\nfile b.mkv\nfile a.mkv\n";
     ffmpeg("-f concat -i list -c copy in.mkv");
     EXPECT_EQ(count_from_nvdec("in.mkv", "cpu"), 0);
+}
+
+TEST_F(Handover, ComesTwiceForDamagedAv1) {
+    make("96x64", "-c:v libaom-av1 -usage realtime -cpu-used 8 -vf loop=4:40 clean.mp4");
+    for (const int percent : {3, 25, 50, 80}) {
+        std::filesystem::copy_file("clean.mp4", "in.mp4", std::filesystem::copy_options::overwrite_existing);
+        std::fstream("in.mp4").seekp(std::streamoff(std::filesystem::file_size("in.mp4")) * percent / 100)
+            << std::string(800, '\xff');
+        SCOPED_TRACE(percent);
+        EXPECT_EQ(count_from_nvdec("in.mp4", "cpu", true), 0);
+    }
 }
 
 TEST_F(Handover, ComesInMidStreamForAFormatThatIsRefused) {
