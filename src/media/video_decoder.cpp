@@ -102,7 +102,10 @@ Handle<AVFrame> VideoDecoder::next_from_cpu() {
         if (cpu_->alarm().reset()) warnings_.add_damage(seconds_);
         if (status == AVERROR_EOF) return nullptr;
         if (status == AVERROR(EAGAIN)) continue;
-        if (status == AVERROR(ENOMEM)) check(status, "decode the video");
+        // dav1d 1.5 reports this for pictures whose references it could not decode.
+        const bool follows_damage = has_rejected_data_ && track_.parameters->codec_id == AV_CODEC_ID_AV1;
+        if (status == AVERROR(ENOMEM) && !follows_damage) check(status, "decode the video");
+        has_rejected_data_ |= status < 0;
         take_logged_error();
         if (status < 0 || is_concealed(*picture)) warnings_.add_damage(seconds_);
         if (status >= 0 && !replay_.was_shown(*picture)) return picture;

@@ -55,6 +55,7 @@ private:
     ReplayBuffer refused_;  // by NVDEC
     ReplayBuffer replay_;
     bool runs_have_delivered_ = false;
+    bool has_rejected_data_ = false;
     bool drained_ = false;
     double seconds_ = 0;  // of the latest packet
 };
