@@ -3,6 +3,7 @@
 
 #include <fstream>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "media/cpu_decoder.hpp"
@@ -63,13 +64,13 @@ struct Decoding {
         }
     }
 
-    void run_side_by_side(const ParallelDecoder::Plan& plan) {
+    void run_side_by_side(const ParallelDecoder::Plan& plan, int further_threads = 3) {
         ParallelDecoder decoder(
             track(), [&] { return read(); },
-            [&](int open_runs) { return std::make_unique<SlowDecoder>(track(), open_runs > 1 ? 1 : 3); }, plan);
+            [&](int) { return std::make_unique<SlowDecoder>(track(), decoders++ == 0 ? 3 : further_threads); }, plan);
         while (const auto frame = decoder.next()) pictures.push_back(describe(*frame));
         has_failed = decoder.has_failed();
-        decoders = decoder.decoders();
+        EXPECT_EQ(decoder.decoders(), decoders);
     }
 
     [[nodiscard]] const Track& track() const { return input.tracks()[video_track]; }
@@ -95,10 +96,13 @@ protected:
         expected.run_alone();
         EXPECT_GE(expected.pictures.size(), 150) << name;
         int decoders = 0;
-        // With ample and with scarce memory, and with runs that are shorter than a decoder's delay.
-        for (const auto& [pictures, shortest_run] : {std::pair(200, 16), std::pair(20, 16), std::pair(200, 1)}) {
+        // With ample and with scarce memory, and with runs that are shorter than a decoder's delay. Further decoders
+        // have frame threads, or none.
+        for (const auto& [pictures, shortest_run, threads] :
+             {std::tuple(200, 16, 3), std::tuple(20, 16, 3), std::tuple(200, 1, 3), std::tuple(200, 16, 1),
+              std::tuple(20, 16, 1), std::tuple(200, 1, 1)}) {
             Decoding actual(name, thins);
-            actual.run_side_by_side({4, int64_t{pictures} * 96 * 96, 0, shortest_run, 1});
+            actual.run_side_by_side({4, int64_t{pictures} * 96 * 96, 0, shortest_run, 1}, threads);
             EXPECT_FALSE(actual.has_failed) << name;
             EXPECT_TRUE(actual.pictures == expected.pictures) << name << ": " << actual.pictures.size() << " pictures";
             decoders = std::max(decoders, actual.decoders);
