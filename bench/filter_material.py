@@ -3,6 +3,14 @@
 import math
 from pathlib import Path
 
+from harness import Clip
+
+
+def measures(clip: Clip) -> dict[str, int]:
+    """For the fields of filters' options."""
+    w, h = clip.width, clip.height
+    return {"w": w, "h": h, "w_less": w - 24, "h_less": h - 24, "logo_w": w // 6, "logo_h": h // 9}
+
 
 def warm_cube(size: int = 33) -> str:
     """More contrast, with warm highlights and cool shadows."""

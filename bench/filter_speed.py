@@ -72,8 +72,7 @@ ROWS = (
 
 
 def filled(text: str, clip: harness.Clip) -> str:
-    w, h = clip.width, clip.height
-    return text.format(w=w, h=h, w_less=w - 24, h_less=h - 24, logo_w=w // 6, logo_h=h // 9)
+    return text.format(**filter_material.measures(clip))
 
 
 def time_ours(args: argparse.Namespace, clip: harness.Clip, rows: list[Row], folder: Path) -> list[Json]:

@@ -4,7 +4,7 @@ foreach(folder media job batch monitor sizing cli)
 endforeach()
 
 add_library(warp264_media STATIC ${media_sources})
-target_link_libraries(warp264_media PUBLIC warp264_core fmt::fmt PRIVATE PkgConfig::FFMPEG)
+target_link_libraries(warp264_media PUBLIC warp264_core fmt::fmt PRIVATE PkgConfig::FFMPEG ${CMAKE_DL_LIBS})
 # Where FFmpeg's prefix has a libiconv, as conda's has, its header hides that of the C library.
 find_library(PREFIX_ICONV iconv PATHS ${FFMPEG_LIBRARY_DIRS} NO_DEFAULT_PATH)
 if(PREFIX_ICONV)

@@ -58,11 +58,11 @@ std::optional<picture::PixelArray> FrameConverter::upload(const picture::PixelAr
     constexpr int most_samples_a_pixel = 6;
     if (bytes > most_samples_a_pixel * size * pixels.width * pixels.height) return std::nullopt;
 
-    if (size_t(bytes) > uploaded_.size()) uploaded_ = {device_, size_t(bytes)};
+    uint8_t* const uploaded = uploaded_.reserve(bytes);
     const uint8_t* lowest = *channels.front();
-    if (is_one_piece) stream_->copy(uploaded_.data(), lowest - before, bytes);
+    if (is_one_piece) stream_->copy(uploaded, lowest - before, bytes);
     for (ptrdiff_t place = 0; const uint8_t** channel : channels) {
-        uint8_t* to = uploaded_.data() + (is_one_piece ? *channel - lowest : place++ * channel_bytes);
+        uint8_t* to = uploaded + (is_one_piece ? *channel - lowest : place++ * channel_bytes);
         if (!is_one_piece) stream_->copy(to, *channel - before, channel_bytes);
         *channel = to + before;
     }

@@ -2,7 +2,7 @@
 #pragma once
 #include <memory>
 
-#include "compute/buffer.hpp"
+#include "compute/arena.hpp"
 #include "media/frame.hpp"
 #include "picture/filter_chain.hpp"
 #include "picture/pixel_array.hpp"
@@ -54,7 +54,8 @@ private:
     std::unique_ptr<compute::Device> cpu_ = compute::open_cpu();
     std::unique_ptr<compute::Stream> cpu_stream_ = cpu_->make_stream();
     std::vector<uint8_t> on_host_;
-    compute::Buffer<uint8_t> uploaded_;
+    compute::Arena arena_{device_};
+    compute::Reusable<uint8_t> uploaded_{arena_};
     compute::Buffer<uint8_t> converted_;
     std::unique_ptr<compute::Stream> stream_;
     picture::FilterChain chain_;

@@ -7,6 +7,7 @@
 
 #include "media/ffmpeg.hpp"
 #include "media/last_decoders.hpp"
+#include "media/nvdec_status.hpp"
 
 namespace warp264::media {
 namespace {
@@ -125,7 +126,10 @@ int BorrowedDecoder::examine(AVFrame& picture) {
 int BorrowedDecoder::receive(AVFrame& picture) {
     if (is_used() && !has_begun_ && shelf_ != nullptr) return AVERROR(EAGAIN);
     while (!has_ended_) {
-        const int status = avcodec_receive_frame(decoder_->codec.get(), &picture);
+        int status = avcodec_receive_frame(decoder_->codec.get(), &picture);
+        // What NVDEC conceals depends on what it has decoded before, which may be another run or another file.
+        has_met_damage_ = status == 0 && nvdec_has_met_damage(picture);
+        if (has_met_damage_) status = AVERROR_INVALIDDATA;
         if (status < 0 && status != AVERROR(EAGAIN)) shelf_ = nullptr;
         if (status < 0) return status;
         if (picture.pts < first_padding_time) return examine(picture);

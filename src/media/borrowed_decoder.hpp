@@ -29,6 +29,9 @@ public:
     int send(const AVPacket* packet);
     int receive(AVFrame& picture);
 
+    // Whether `receive` has failed because NVDEC found an error in the data.
+    [[nodiscard]] bool has_met_damage() const { return has_met_damage_; }
+
 private:
     bool begin_with(const AVPacket& first);
     int send_padding();
@@ -48,6 +51,7 @@ private:
     int64_t latest_time_ = INT64_MIN;
     bool has_begun_ = false;
     bool has_ended_ = false;
+    bool has_met_damage_ = false;
 };
 
 }  // namespace warp264::media

@@ -52,7 +52,7 @@ GpuDecoder::GpuDecoder(const Track& track, std::function<Handle<AVPacket>()> pac
           track, std::move(packets), [this, &track](int open_runs) { return open(track, open_runs); }, plan_) {}
 
 std::unique_ptr<RunDecoder> GpuDecoder::open(const Track& track, int open_runs) {
-    const bool is_first = open_runs == 1;
+    const bool is_first = !std::exchange(has_opened_, true);
     if (is_first) close_retired_decoders();
     if (engine_ == Engine::cpu) return open_uploading_decoder(track, store_, is_first);
     // With large pictures and ample runs, the engines keep the encoder busy even if they pause between pictures.

@@ -32,6 +32,7 @@ private:
     Engine engine_;
     ParallelDecoder::Plan plan_;
     PictureStore store_;
+    bool has_opened_ = false;
     ParallelDecoder runs_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "media/borrowed_decoder.hpp"
 #include "media/ffmpeg.hpp"
+#include "media/nvdec_status.hpp"
 
 namespace warp264::media {
 namespace {
@@ -47,6 +48,7 @@ std::unique_ptr<OpenDecoder> open_decoder(const AVCodec& codec, const Track& tra
     AVCodecContext& context = *decoder->codec;
     context.hw_device_ctx = share_device(device, *decoder->stream).release();
     context.get_format = choose_format;
+    ask_for_surfaces(context);
     decoder->alarm.attach_to(context);
     context.thread_type = FF_THREAD_FRAME;
     context.thread_count = queues_ahead ? pictures_in_flight : 1;
@@ -70,6 +72,8 @@ public:
         return decoder_->alarm.is_raised() ||
                (picture != nullptr && (picture->format != AV_PIX_FMT_CUDA || is_concealed(*picture)));
     }
+
+    [[nodiscard]] bool has_met_damage() const override { return decoder_.has_met_damage(); }
 
     Handle<AVFrame> detach(Handle<AVFrame> surface) override { return store_.copy(*surface, *decoder_->stream); }
 

@@ -46,7 +46,7 @@ ParallelDecoder::ParallelDecoder(const Track& track, std::function<Handle<AVPack
       seams_(*track.parameters),
       board_(plan.most_bytes) {
     add_decoder(1);
-    has_failed_ = decoders_.empty();
+    if (decoders_.empty()) ending_ = RunBoard::Ending::failed;
 }
 
 void ParallelDecoder::add_decoder(int open_runs) {
@@ -77,8 +77,9 @@ bool ParallelDecoder::decode_run(RunDecoder& decoder) {
         }
         const bool has_failed = decoder.has_failed(has_picture ? picture.get() : nullptr);
         if (status < 0 || has_failed) {
-            board_.end_run(
-                cursor, status == AVERROR_EOF && !has_failed ? RunBoard::Ending::complete : RunBoard::Ending::failed);
+            using enum RunBoard::Ending;
+            const auto failure = decoder.has_met_damage() ? damaged : failed;
+            board_.end_run(cursor, status == AVERROR_EOF && !has_failed ? complete : failure);
             return false;
         }
         const auto verdict = has_picture ? board_.judge(cursor, *picture) : RunBoard::Verdict::drop;
@@ -119,10 +120,8 @@ Handle<AVFrame> ParallelDecoder::await_picture() {
     for (bool wait = false;;) {
         const RunBoard::State state = board_.look(wait);
         wait = false;
-        if (state.ending != RunBoard::Ending::none) {
-            has_failed_ = state.ending == RunBoard::Ending::failed;
-            return nullptr;
-        }
+        ending_ = state.ending;
+        if (ending_ != RunBoard::Ending::none) return nullptr;
         if (state.needs_packet || may_read_ahead(state))
             read_packet();
         else if (state.has_picture)
@@ -137,7 +136,7 @@ Handle<AVFrame> ParallelDecoder::await_picture() {
 Handle<AVFrame> ParallelDecoder::next() {
     Handle<AVFrame> picture;
     const auto asked = WaitMeter::Clock::now();
-    if (!has_failed_) crew_.take_part([&] { picture = await_picture(); });
+    if (!has_failed()) crew_.take_part([&] { picture = await_picture(); });
     waits_.note_picture(asked, WaitMeter::Clock::now());
     return picture;
 }

@@ -20,6 +20,8 @@ public:
     virtual int receive(AVFrame& picture) = 0;
     // Whether the picture, or if that is null the work so far, cannot be trusted.
     [[nodiscard]] virtual bool has_failed(const AVFrame* picture) const = 0;
+    // After a failure: whether the data is known to be at fault.
+    [[nodiscard]] virtual bool has_met_damage() const { return false; }
     // The picture in a form that holds nothing of the decoder's.
     virtual Handle<AVFrame> detach(Handle<AVFrame> picture) = 0;
 };
@@ -43,7 +45,8 @@ public:
 
     // The pictures that one decoder would give. Null at the end, or from a failure on.
     Handle<AVFrame> next();
-    [[nodiscard]] bool has_failed() const { return has_failed_; }
+    [[nodiscard]] bool has_failed() const { return ending_ == RunBoard::Ending::failed || has_met_damage(); }
+    [[nodiscard]] bool has_met_damage() const { return ending_ == RunBoard::Ending::damaged; }
 
     // Known after the first picture.
     [[nodiscard]] Ratio bitstream_frame_rate() const { return frame_rate_; }
@@ -69,7 +72,7 @@ private:
     bool packets_have_ended_ = false;
     bool input_is_slow_ = false;
     WaitMeter waits_;
-    bool has_failed_ = false;
+    RunBoard::Ending ending_ = RunBoard::Ending::none;
     Ratio frame_rate_{0, 1};
     std::once_flag first_picture_;
     std::vector<std::unique_ptr<RunDecoder>> decoders_;  // They stay to the end: freeing one would stall the whole GPU.

@@ -3,28 +3,14 @@
 #include <utility>
 
 #include "media/ffmpeg.hpp"
+#include "media/ffmpeg_cuda.hpp"
 #include "media/planes.hpp"
-
-// FFmpeg's header needs only these two types of CUDA's, and skips <cuda.h> when it sees a version.
-#define CUDA_VERSION 12000
-using CUcontext = struct CUctx_st*;
-using CUstream = struct CUstream_st*;
-extern "C" {
-#include <libavutil/hwcontext.h>
-#include <libavutil/hwcontext_cuda.h>
-}
 
 namespace warp264::media {
 namespace {
 
-// Where the chroma follows the luma after at most a few spare rows, one call of the driver copies both.
-std::optional<int> row_of_chroma(const AVFrame& picture) {
-    constexpr int most_spare_rows = 64;
-    const int pitch = picture.linesize[0];
-    if (picture.buf[1] != nullptr || picture.linesize[1] != pitch) return std::nullopt;
-    const auto [rows, rest] = std::div(picture.data[1] - picture.data[0], ptrdiff_t{pitch});
-    if (rest != 0 || rows < picture.height || rows > picture.height + most_spare_rows) return std::nullopt;
-    return int(rows);
+int row_bytes(const AVFrame& picture) {
+    return FFALIGN(picture.width, 2) * (layout_of(picture) == AV_PIX_FMT_NV12 ? 1 : 2);
 }
 
 }  // namespace
@@ -45,27 +31,14 @@ bool PictureStore::takes(int pixel_format, int width, int height) {
 }
 
 Handle<AVFrame> PictureStore::copy(const AVFrame& picture, compute::Stream& stream) {
-    const int row_bytes = FFALIGN(picture.width, 2) * (layout_of(picture) == AV_PIX_FMT_NV12 ? 1 : 2);
-    const int pitch = FFALIGN(row_bytes, 128);
-    const std::optional<int> chroma_row = row_of_chroma(picture);
-    const int chroma_rows = (picture.height + 1) / 2;
-    const int luma_rows = chroma_row.value_or(2 * chroma_rows);
-    auto copy = own(av_frame_alloc());
-    check(av_frame_copy_props(copy.get(), &picture), "describe a picture");
-    copy->format = AV_PIX_FMT_CUDA;
-    copy->width = picture.width;
-    copy->height = picture.height;
-    copy->hw_frames_ctx = allocated(av_buffer_ref(picture.hw_frames_ctx));
-    copy->buf[0] = take_memory(size_t{1} * pitch * (luma_rows + chroma_rows));
-    copy->data[0] = copy->buf[0]->data;
-    copy->data[1] = copy->data[0] + ptrdiff_t{pitch} * luma_rows;
-    copy->linesize[0] = copy->linesize[1] = pitch;
+    auto copy = lay_out_for_gpu(picture, *picture.hw_frames_ctx, [&](AVFrame& frame, size_t bytes) {
+        frame.buf[0] = take_memory(bytes);
+        return frame.buf[0]->data;
+    });
     stream.follow(consumer_);
-    const auto copy_from = [&](int plane, int rows) {
-        stream.copy_rows(copy->data[plane], pitch, picture.data[plane], picture.linesize[plane], row_bytes, rows);
-    };
-    copy_from(0, chroma_row ? luma_rows + chroma_rows : luma_rows);
-    if (!chroma_row) copy_from(1, chroma_rows);
+    for (const int plane : {0, 1})
+        stream.copy_rows(copy->data[plane], copy->linesize[plane], picture.data[plane], picture.linesize[plane],
+                         row_bytes(*copy), AV_CEIL_RSHIFT(picture.height, plane));
     stream.wait();
     return copy;
 }
@@ -87,10 +60,25 @@ AVBufferRef* PictureStore::take_memory(size_t bytes) {
     return allocated(av_buffer_pool_get(pool_));
 }
 
+Handle<AVFrame> lay_out_for_gpu(const AVFrame& picture, AVBufferRef& frames,
+                                const std::function<uint8_t*(AVFrame&, size_t bytes)>& allocate) {
+    auto frame = own(av_frame_alloc());
+    check(av_frame_copy_props(frame.get(), &picture), "describe a picture");
+    frame->format = AV_PIX_FMT_CUDA;
+    frame->width = picture.width;
+    frame->height = picture.height;
+    frame->hw_frames_ctx = allocated(av_buffer_ref(&frames));
+    frame->linesize[0] = frame->linesize[1] = FFALIGN(row_bytes(*frame), 128);
+    const size_t luma_bytes = size_t{1} * frame->linesize[0] * FFALIGN(picture.height, 2);
+    frame->data[0] = allocate(*frame, luma_bytes * 3 / 2);
+    frame->data[1] = frame->data[0] + luma_bytes;
+    return frame;
+}
+
 Handle<AVBufferRef> share_device(const compute::Device& device, const compute::Stream& stream) {
     Handle<AVBufferRef> shared(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
     if (!shared) return nullptr;
-    auto& cuda = *static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(shared->data)->hwctx);
+    AVCUDADeviceContext& cuda = cuda_context(*shared);
     cuda.cuda_ctx = static_cast<CUcontext>(device.cuda_context());
     cuda.stream = static_cast<CUstream>(stream.cuda_stream());
     return av_hwdevice_ctx_init(shared.get()) >= 0 ? std::move(shared) : nullptr;

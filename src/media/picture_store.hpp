@@ -1,5 +1,6 @@
 // Private to src/media.
 #pragma once
+#include <functional>
 #include <mutex>
 
 #include "compute/arena.hpp"
@@ -39,6 +40,10 @@ private:
     AVBufferRef* fresh_ = nullptr;  // for the pool to adopt
     size_t pooled_bytes_ = 0;
 };
+
+// A frame like the picture, without its samples, in the layout of a context of CUDA frames.
+Handle<AVFrame> lay_out_for_gpu(const AVFrame& picture, AVBufferRef& frames,
+                                const std::function<uint8_t*(AVFrame&, size_t bytes)>& allocate);
 
 // FFmpeg's name for the device and the stream, or null if it lacks CUDA. Left to itself, it would make a second context
 // and work on the null stream.

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "media/ffmpeg.hpp"
+#include "media/ffmpeg_cuda.hpp"
 extern "C" {
 #include <libavutil/imgutils.h>
 }
@@ -59,7 +60,7 @@ void join_planes(const AVFrame& from, AVFrame& to) {
 
 int layout_of(const AVFrame& picture) {
     if (picture.format != AV_PIX_FMT_CUDA) return picture.format;
-    return reinterpret_cast<const AVHWFramesContext*>(picture.hw_frames_ctx->data)->sw_format;
+    return frames_context(*picture.hw_frames_ctx).sw_format;
 }
 
 Handle<AVFrame> to_planar(const AVFrame& interleaved) {

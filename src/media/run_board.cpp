@@ -158,7 +158,8 @@ void RunBoard::end_run(const Cursor& cursor, Ending ending) {
     const std::lock_guard lock(mutex_);
     Run& run = run_of(cursor);
     // At the end of the stream, no later run's picture may be missing.
-    finish(run, cursor.has_begun && &run == &runs_.back() ? ending : Ending::failed);
+    const bool is_last = cursor.has_begun && &run == &runs_.back();
+    finish(run, ending == Ending::complete && !is_last ? Ending::failed : ending);
 }
 
 }  // namespace warp264::media

@@ -20,7 +20,7 @@ public:
         bool has_begun = false;  // Until then, its pictures are left over from elsewhere.
     };
 
-    enum class Ending { none, complete, failed };
+    enum class Ending { none, complete, failed, damaged };
 
     // Pictures are held up to `most_bytes`, and a few more of the run whose turn it is.
     explicit RunBoard(int64_t most_bytes) : most_bytes_(most_bytes) { runs_.emplace_back(); }

@@ -72,11 +72,14 @@ Handle<AVFrame> VideoDecoder::next_from_runs() {
     }
     // One decoder of AV1 keeps about four cores busy. Those of other codecs gain nothing side by side.
     if (!runs_have_delivered_ && gpu_->engine() == GpuDecoder::Engine::nvdec &&
-        track_.parameters->codec_id == AV_CODEC_ID_AV1)
+        track_.parameters->codec_id == AV_CODEC_ID_AV1) {
         start_runs(GpuDecoder::Engine::cpu);
-    else
-        cpu_.emplace(track_);
-    return next();
+        return next_from_runs();
+    }
+    cpu_.emplace(track_);
+    Handle<AVFrame> picture = next_from_cpu();
+    if (gpu_->runs().has_met_damage()) warnings_.add_damage(seconds_);  // The CPU's decoder of HEVC notices little.
+    return picture;
 }
 
 int VideoDecoder::feed() {

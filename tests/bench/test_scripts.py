@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import baseline
 import bjontegaard
+import wide
 from bjontegaard import bd_rate
 from harness import BenchError
 
@@ -100,13 +101,15 @@ class Scripts(unittest.TestCase):
         self.assertAlmostEqual(result["file"]["fast"]["fps"] * result["file"]["fast"]["seconds"], 20)
         self.assertEqual(len(ElementTree.parse(chart).findall(".//{*}circle")), 6)
 
-    def test_wide_times_each_kind_through_each_front(self):
-        small = ("--device", "cpu", "--size", "64x48", "--frames", "3", "--loops", "2", "--options", "--crf 40")
-        result, _ = self.run_script("wide.py", *small, "--kinds", "plain", "noise", "portrait")
-        self.assertEqual(list(result["options"]), ["--crf 40"])
-        for fronts in result["kinds"].values():
-            self.assertLessEqual({"command line", "batch", "C"}, set(fronts))
-            self.assertGreater(min(speed for speeds in fronts.values() for speed in speeds), 0)
+    def test_wide_times_each_kind_and_feature_through_each_front(self):
+        small = ("--device", "cpu", "--size", "96x64", "--frames", "15", "--loops", "2")
+        result, _ = self.run_script("wide.py", *small, "--kinds", "plain", "noise", "portrait", "HDR")
+        there = set(result["kinds"]["plain"])
+        self.assertLessEqual({"command line", "batch", "C"}, there)
+        for name, feature in wide.FEATURES.items():
+            self.assertEqual(set(result["features"][name]), there.intersection(feature.fronts), name)
+        for row in (*result["kinds"].values(), *result["features"].values()):
+            self.assertGreater(min(speed for speeds in row.values() for speed in speeds), 0)
 
     def test_speed_times_both_encoders(self):
         result, _ = self.run_script("speed.py", "--runs", "1", "--peer-jobs", "2", "--peer-frames", "5")

@@ -1,9 +1,10 @@
 // Stands in for NVIDIA's driver under libavcodec. Its "GPU memory" is the host's, and every picture that it decodes is
 // one flat grey. It refuses AV1 and pictures narrower than 48, as an H100 does, and fails from the picture
-// FAKE_NVDEC_FAILS_AT on.
+// FAKE_NVDEC_FAILS_AT on. It reports the picture FAKE_NVDEC_CONCEALS as concealed, and makes it and later ones black.
 #include <ffnvcodec/dynlink_cuda.h>
 #include <ffnvcodec/dynlink_nvcuvid.h>
 
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -12,12 +13,19 @@
 namespace {
 
 struct Decoder {
-    std::vector<uint8_t> surface;
+    std::vector<uint8_t> grey, black;
     unsigned pitch;
-    long pictures_left;
+    std::vector<std::atomic<long>> pictures;  // for each surface, how many had been decoded with its own
+    long fails_at, conceals;
+    long decoded = 0;
 };
 
-constexpr int success = 0, launch_failure = 719;
+constexpr int success = 0, invalid_value = 1, launch_failure = 719;
+
+long setting(const char* variable) {
+    const char* text = std::getenv(variable);
+    return text != nullptr ? std::atol(text) : INT32_MAX;
+}
 
 }  // namespace
 
@@ -34,9 +42,13 @@ int cuvidGetDecoderCaps(CUVIDDECODECAPS* caps) {
 
 int cuvidCreateDecoder(Decoder** decoder, const CUVIDDECODECREATEINFO* request) {
     const auto pitch = static_cast<unsigned>(request->ulTargetWidth * (request->bitDepthMinus8 > 0 ? 2 : 1));
-    const char* fails_at = std::getenv("FAKE_NVDEC_FAILS_AT");
-    *decoder = new Decoder{std::vector<uint8_t>(pitch * request->ulTargetHeight * 2, 128), pitch,
-                           fails_at != nullptr ? std::atol(fails_at) : INT32_MAX};
+    const size_t bytes = pitch * request->ulTargetHeight * 2;
+    *decoder = new Decoder{.grey = std::vector<uint8_t>(bytes, 128),
+                           .black = std::vector<uint8_t>(bytes),
+                           .pitch = pitch,
+                           .pictures = std::vector<std::atomic<long>>(request->ulNumDecodeSurfaces),
+                           .fails_at = setting("FAKE_NVDEC_FAILS_AT"),
+                           .conceals = setting("FAKE_NVDEC_CONCEALS")};
     return success;
 }
 
@@ -45,12 +57,20 @@ int cuvidDestroyDecoder(Decoder* decoder) {
     return success;
 }
 
-int cuvidDecodePicture(Decoder* decoder, void* /*picture*/) {
-    return --decoder->pictures_left < 0 ? launch_failure : success;
+int cuvidDecodePicture(Decoder* decoder, const CUVIDPICPARAMS* picture) {
+    decoder->pictures.at(picture->CurrPicIdx) = ++decoder->decoded;
+    return decoder->decoded > decoder->fails_at ? launch_failure : success;
 }
 
-int cuvidMapVideoFrame64(Decoder* decoder, int /*index*/, uint8_t** surface, unsigned* pitch, void* /*options*/) {
-    *surface = decoder->surface.data();
+int cuvidGetDecodeStatus(Decoder* decoder, int index, CUVIDGETDECODESTATUS* status) {
+    if (index >= std::ssize(decoder->pictures)) return invalid_value;
+    const bool is_concealed = decoder->pictures[index] == decoder->conceals + 1;
+    status->decodeStatus = is_concealed ? cuvidDecodeStatus_Error_Concealed : cuvidDecodeStatus_Success;
+    return success;
+}
+
+int cuvidMapVideoFrame64(Decoder* decoder, int index, uint8_t** surface, unsigned* pitch, void* /*options*/) {
+    *surface = (decoder->pictures.at(index) > decoder->conceals ? decoder->black : decoder->grey).data();
     *pitch = decoder->pitch;
     return success;
 }

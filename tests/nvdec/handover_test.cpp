@@ -23,7 +23,10 @@ public:
 
 class Handover : public test::InScratchFolder {
 protected:
-    ~Handover() override { unsetenv("FAKE_NVDEC_FAILS_AT"); }
+    ~Handover() override {
+        unsetenv("FAKE_NVDEC_FAILS_AT");
+        unsetenv("FAKE_NVDEC_CONCEALS");
+    }
 
     // Returns how many frames came from NVDEC. All later ones must be the CPU's.
     static int count_from_nvdec(const char* name, const std::string& decoder_name, bool is_damaged = false) {
@@ -151,6 +154,28 @@ TEST_F(Handover, ComesAfterAFailureAtAnyPicture) {
             setenv("FAKE_NVDEC_FAILS_AT", std::to_string(good_pictures).c_str(), 1);
             ASSERT_NEAR(count_from_nvdec(name, "nvdec+cpu"), good_pictures - 4, 4);
         }
+}
+
+// B-frames that are shown before a concealed reference must not come from NVDEC either.
+TEST_F(Handover, ComesWithAWarningBeforeAnyPictureThatNvdecConceals) {
+    make("96x64", "-x264-params b-adapt=0:bframes=7 closed.mp4");
+    make("96x64", "-x264-params open-gop=1:b-adapt=0:bframes=4 open.264");
+    make("96x64", hevc + "open.mkv");
+    for (const char* name : {"closed.mp4", "open.264", "open.mkv"})
+        for (int good_pictures = 9; good_pictures < 40; ++good_pictures) {
+            SCOPED_TRACE(fmt::format("{}, after {}", name, good_pictures));
+            setenv("FAKE_NVDEC_CONCEALS", std::to_string(good_pictures).c_str(), 1);
+            ASSERT_NEAR(count_from_nvdec(name, "nvdec+cpu", true), good_pictures - 4, 4);
+        }
+}
+
+TEST_F(Handover, NoneIsNeededForAFileAfterOneThatNvdecConcealed) {
+    make("96x64", "in.mp4");
+    const DecoderShelf shelf(std::make_unique<FakeGpu>(), 1 << 30);
+    setenv("FAKE_NVDEC_CONCEALS", "39", 1);
+    count_from_nvdec("in.mp4", "nvdec+cpu", true);
+    unsetenv("FAKE_NVDEC_CONCEALS");
+    EXPECT_EQ(count_from_nvdec("in.mp4", "nvdec"), 40);
 }
 
 }  // namespace
