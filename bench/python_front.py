@@ -5,8 +5,6 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-import numpy
-
 import warp264
 
 FPS = 30
@@ -19,6 +17,8 @@ def keywords_of(words: list[str]) -> dict[str, Any]:
 
 
 def write_frames(args: argparse.Namespace, options: dict[str, Any]) -> None:
+    import numpy  # Importing it takes time that `transcode` does not need.
+
     width, height, loops = args.raw
     frames = numpy.fromfile(args.input, numpy.uint8).reshape(-1, height * 3 // 2, width)
     noise = None

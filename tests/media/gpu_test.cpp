@@ -176,7 +176,9 @@ TEST_F(GpuClips, DamageGivesWhatOneDecoderGives) {
             const auto gop_of = [&](int64_t time) { return clean.keys.upper_bound(time); };
             for (const auto& [time, sum] : runs.sums) {
                 const bool is_spoilt = gop_of(time) == gop_of(runs.spoilt_time);
-                if (is_spoilt && !is_nvdec) continue;
+                // With many threads, FFmpeg's decoder of H.264 can leave a faint trace of damage in the next GOP too.
+                const bool is_next = time > runs.spoilt_time && std::prev(gop_of(time)) == gop_of(runs.spoilt_time);
+                if ((is_spoilt || is_next) && !is_nvdec) continue;
                 ASSERT_EQ(sum, (is_spoilt ? one : clean).sums.at(time)) << time;
             }
         }
