@@ -7,6 +7,7 @@
 
 #include "compute/pooling_device.hpp"
 #include "job/option_table.hpp"
+#include "media/decoder_shelf.hpp"
 
 namespace warp264::python {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 struct Pools {
     std::mutex mutex;
     std::map<int, compute::DevicePool> by_gpu;
+    std::map<int, media::DecoderShelf> shelves;
 };
 
 // Never destroyed: at the process's exit, CUDA may have gone first.
@@ -45,9 +47,21 @@ job::Engine lease_engine(const job::Options& options, std::optional<int> gpu_of_
     return engine;
 }
 
+job::Engine choose_engine_with_shelf(const job::Options& options) {
+    constexpr int64_t most_idle_bytes = int64_t{1} << 30;
+    job::Engine engine = job::choose_engine(options);
+    if (const auto gpu = job::parse_device(engine.device->id()).gpu) {
+        const std::lock_guard lock(pools().mutex);
+        if (!pools().shelves.contains(*gpu))
+            pools().shelves.try_emplace(*gpu, compute::open_cuda(*gpu), most_idle_bytes);
+    }
+    return engine;
+}
+
 size_t free_idle_memory() {
     const std::lock_guard lock(pools().mutex);
     size_t bytes = 0;
+    for (auto& [gpu, shelf] : pools().shelves) bytes += shelf.clear();
     for (const auto& [gpu, pool] : pools().by_gpu) bytes += pool.free_idle();
     return bytes;
 }

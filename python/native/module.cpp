@@ -52,7 +52,7 @@ std::string transcode(const std::filesystem::path& input, const std::filesystem:
             },
     };
     const nb::gil_scoped_release unlocked;
-    return job::report_json(options, job::transcode(options, observer));
+    return job::report_json(options, job::transcode(options, observer, choose_engine_with_shelf));
 }
 
 PyObject* error_type = nullptr;

@@ -11,5 +11,5 @@ __version__ = _native.version
 
 
 def free_memory() -> int:
-    """Frees the GPU memory that is kept for later calls, and returns how many bytes that was."""
+    """Frees the GPU memory and the decoders that are kept for later calls, and returns how many bytes that was."""
     return _native.free_memory()

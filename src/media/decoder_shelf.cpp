@@ -1,25 +1,32 @@
 #include "media/decoder_shelf.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <vector>
 
 namespace warp264::media {
 namespace {
 
-std::atomic<DecoderShelf*> the_shelf = nullptr;
+std::mutex shelves_mutex;
+std::vector<DecoderShelf*> shelves;
 
 }  // namespace
 
 DecoderShelf::DecoderShelf(std::unique_ptr<compute::Device> device, int64_t most_bytes)
     : device_(std::move(device)), most_bytes_(most_bytes) {
-    the_shelf = this;
+    const std::lock_guard lock(shelves_mutex);
+    shelves.push_back(this);
 }
 
-DecoderShelf::~DecoderShelf() { the_shelf = nullptr; }
+DecoderShelf::~DecoderShelf() {
+    const std::lock_guard lock(shelves_mutex);
+    std::erase(shelves, this);
+}
 
 DecoderShelf* DecoderShelf::on(const compute::Device& device) {
-    DecoderShelf* shelf = the_shelf;
-    return shelf != nullptr && shelf->device_->cuda_context() == device.cuda_context() ? shelf : nullptr;
+    const std::lock_guard lock(shelves_mutex);
+    for (DecoderShelf* shelf : shelves)
+        if (shelf->device_->cuda_context() == device.cuda_context()) return shelf;
+    return nullptr;
 }
 
 std::unique_ptr<OpenDecoder> DecoderShelf::take(const std::string& kind) {
@@ -41,9 +48,12 @@ void DecoderShelf::put(const std::string& kind, std::unique_ptr<OpenDecoder> dec
     doomed.splice(doomed.end(), idle_, kept_end, idle_.end());
 }
 
-void DecoderShelf::clear() {
+int64_t DecoderShelf::clear() {
     const std::lock_guard lock(mutex_);
+    int64_t bytes = 0;
+    for (const auto& [kind, decoder] : idle_) bytes += decoder->device_bytes;
     idle_.clear();
+    return bytes;
 }
 
 }  // namespace warp264::media

@@ -38,7 +38,9 @@ public:
 
     // Those that have been idle longest make room.
     void put(const std::string& kind, std::unique_ptr<OpenDecoder> decoder);
-    void clear();
+
+    // Returns about how much of the device's memory that frees.
+    int64_t clear();
 
 private:
     using Row = std::list<std::pair<std::string, std::unique_ptr<OpenDecoder>>>;

@@ -19,7 +19,8 @@ VideoDecoder::VideoDecoder(Track track, PacketSource packets, compute::Device& d
       device_(device),
       warnings_(warnings),
       budget_(budget),
-      stream_(device.make_stream()) {
+      stream_(device.make_stream()),
+      comeback_(*track_.parameters) {
     if (device.is_cuda())
         start_runs(GpuDecoder::Engine::nvdec);
     else
@@ -36,7 +37,7 @@ VideoDecoder::~VideoDecoder() {
 
 std::string VideoDecoder::name() const {
     if (!runs_have_delivered_ || gpu_->engine() == GpuDecoder::Engine::cpu) return "cpu";
-    return cpu_ ? "nvdec+cpu" : "nvdec";
+    return cpu_has_taken_over_ ? "nvdec+cpu" : "nvdec";
 }
 
 Ratio VideoDecoder::bitstream_frame_rate() const {
@@ -48,6 +49,7 @@ int64_t VideoDecoder::device_bytes() const { return runs_have_delivered_ ? gpu_-
 Handle<AVPacket> VideoDecoder::read() {
     if (Handle<AVPacket> data = refused_.take()) return data;
     std::optional<Packet> packet = packets_();
+    if (packet && gpu_) comeback_.follow(*packet->data);
     return packet ? std::move(packet->data) : nullptr;
 }
 
@@ -77,8 +79,9 @@ Handle<AVFrame> VideoDecoder::next_from_runs() {
         return next_from_runs();
     }
     cpu_.emplace(track_);
+    cpu_has_taken_over_ = true;
     Handle<AVFrame> picture = next_from_cpu();
-    if (gpu_->runs().has_met_damage()) warnings_.add_damage(seconds_);  // The CPU's decoder of HEVC notices little.
+    if (gpu_->runs().has_met_damage()) note_damage();  // The CPU's decoder of HEVC notices little.
     return picture;
 }
 
@@ -98,11 +101,17 @@ int VideoDecoder::decode(AVFrame& picture) {
     return sent < 0 ? sent : received;
 }
 
+void VideoDecoder::note_damage() {
+    warnings_.add_damage(seconds_);
+    // If the CPU gave the first picture, the encoder has had all of a budget.
+    if (runs_have_delivered_ || !budget_) comeback_.note_damage();
+}
+
 Handle<AVFrame> VideoDecoder::next_from_cpu() {
     auto picture = own(av_frame_alloc());
     for (;;) {
         const int status = decode(*picture);
-        if (cpu_->alarm().reset()) warnings_.add_damage(seconds_);
+        if (cpu_->alarm().reset()) note_damage();
         if (status == AVERROR_EOF) return nullptr;
         if (status == AVERROR(EAGAIN)) continue;
         // dav1d 1.5 reports this for pictures whose references it could not decode.
@@ -110,11 +119,22 @@ Handle<AVFrame> VideoDecoder::next_from_cpu() {
         if (status == AVERROR(ENOMEM) && !follows_damage) check(status, "decode the video");
         has_rejected_data_ |= status < 0;
         take_logged_error();
-        if (status < 0 || is_concealed(*picture)) warnings_.add_damage(seconds_);
+        if (status < 0 || is_concealed(*picture)) note_damage();
         if (status >= 0 && !replay_.was_shown(*picture)) return picture;
     }
 }
 
-Handle<AVFrame> VideoDecoder::next() { return cpu_ ? next_from_cpu() : next_from_runs(); }
+Handle<AVFrame> VideoDecoder::next() {
+    for (;;) {
+        Handle<AVFrame> picture = cpu_ ? next_from_cpu() : next_from_runs();
+        if (!picture) return nullptr;
+        if (comeback_.was_shown(*picture)) continue;
+        std::optional<ReplayBuffer> packets = cpu_ && !drained_ ? comeback_.packets_from(*picture) : std::nullopt;
+        if (!packets) return picture;
+        cpu_.reset();
+        replay_ = std::move(*packets);
+        start_runs(gpu_->engine());
+    }
+}
 
 }  // namespace warp264::media

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "compute/device.hpp"
+#include "media/comeback.hpp"
 #include "media/cpu_decoder.hpp"
 #include "media/gpu_decoder.hpp"
 #include "media/replay_buffer.hpp"
@@ -11,7 +12,7 @@
 namespace warp264::media {
 
 // For a GPU, it decodes runs side by side: on NVDEC, or on the CPU for AV1 that NVDEC refuses. At their first
-// refusal or error, one decoder on the CPU takes over for good, and no frame is lost.
+// refusal or error, one decoder on the CPU takes over, and no frame is lost. After damage, the runs come back.
 class VideoDecoder {
 public:
     // `budget` is the device memory that decoding side by side may take.
@@ -42,6 +43,7 @@ private:
     Handle<AVFrame> next_from_runs();
     int feed();
     int decode(AVFrame& picture);
+    void note_damage();
     Handle<AVFrame> next_from_cpu();
 
     Track track_;
@@ -54,7 +56,9 @@ private:
     std::optional<CpuDecoder> cpu_;
     ReplayBuffer refused_;  // by NVDEC
     ReplayBuffer replay_;
+    Comeback comeback_;
     bool runs_have_delivered_ = false;
+    bool cpu_has_taken_over_ = false;
     bool has_rejected_data_ = false;
     bool drained_ = false;
     double seconds_ = 0;  // of the latest packet

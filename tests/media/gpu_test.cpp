@@ -79,7 +79,7 @@ struct Decoded {
         };
         VideoDecoder decoder(input.tracks()[video_track], read, device, warnings, budget);
         while (const Handle<AVFrame> picture = decoder.next()) {
-            const bool is_on_gpu = picture->format == AV_PIX_FMT_CUDA;
+            is_on_gpu = picture->format == AV_PIX_FMT_CUDA;
             sums[picture->pts] = sum_of_luma(is_on_gpu ? *download(*picture) : *picture);
             if (is_key(*picture)) keys.insert(picture->pts);
         }
@@ -110,6 +110,7 @@ struct Decoded {
     int64_t spoilt_time = 0;
     std::string name;
     bool is_damaged = false;
+    bool is_on_gpu = false;  // the last picture
 };
 
 class GpuClips : public testing::Test {
@@ -158,7 +159,7 @@ TEST_F(GpuClips, NvdecGivesThePicturesOfTheCpuDecoder) {
 }
 
 // The standards do not fix a damaged picture, and two runs of FFmpeg's decoder can differ in it. The clips must have
-// closed GOPs, times and 8 bits, and enough frames for several decoders.
+// closed GOPs, times and 8 bits, and 3,000 frames or more, for NVDEC to come back.
 TEST_F(GpuClips, DamageGivesWhatOneDecoderGives) {
     const int trials = int(setting("WARP264_RUNS", 20));
     for (const fs::path& path : clips) {
@@ -166,12 +167,13 @@ TEST_F(GpuClips, DamageGivesWhatOneDecoderGives) {
         int handed_over = 0;
         for (int seed = 1; seed <= trials; ++seed) {
             SCOPED_TRACE(fmt::format("{}, seed {}", path.string(), seed));
-            const int hit = int(clean.sums.size() / 2 + std::mt19937(seed)() % (clean.sums.size() / 2));
+            const int hit = int(clean.sums.size() / 8 + std::mt19937(seed)() % (clean.sums.size() / 8));
             const Decoded runs(path, *gpu, std::nullopt, seed, hit);
             const bool is_nvdec = runs.name == "nvdec";
             const Decoded one(path, is_nvdec ? *gpu : *cpu, 0, seed, hit);
             handed_over += !is_nvdec;
             EXPECT_TRUE(is_nvdec || runs.is_damaged);
+            EXPECT_TRUE(runs.is_on_gpu);
             EXPECT_TRUE(std::ranges::equal(runs.sums | std::views::keys, one.sums | std::views::keys));
             const auto gop_of = [&](int64_t time) { return clean.keys.upper_bound(time); };
             for (const auto& [time, sum] : runs.sums) {

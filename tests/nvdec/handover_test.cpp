@@ -30,25 +30,31 @@ protected:
 
     // Returns how many frames came from NVDEC. All later ones must be the CPU's.
     static int count_from_nvdec(const char* name, const std::string& decoder_name, bool is_damaged = false) {
+        const std::string sources = sources_of(name, decoder_name, is_damaged);
+        EXPECT_EQ(sources.find("cn"), std::string::npos);
+        return int(std::ranges::count(sources, 'n'));
+    }
+
+    // An n for each frame from NVDEC, and a c for each that is the CPU's.
+    static std::string sources_of(const char* name, const std::string& decoder_name, bool is_damaged) {
         FakeGpu gpu;
         const auto cpu = compute::open_cpu(1);
         Reader expected(name, *cpu), actual(name, gpu);
-        int frames = 0, from_nvdec = 0;
-        for (; const auto want = expected.source.next(); ++frames) {
+        std::string sources;
+        while (const auto want = expected.source.next()) {
             const auto got = actual.source.next();
-            if (!got) throw std::runtime_error(fmt::format("only {} frames of {} came", frames, name));
+            if (!got) throw std::runtime_error(fmt::format("only {} frames of {} came", sources.size(), name));
             EXPECT_EQ(got->time.pts, want->time.pts);
             const auto samples = samples_of(*got, actual.source.format());
             const bool is_grey = std::ranges::all_of(samples, [](int sample) { return sample / 2 == 64; });
-            if (is_grey && got->pixels.on_device && from_nvdec == frames)
-                ++from_nvdec;
-            else
-                EXPECT_TRUE(samples == samples_of(*want, expected.source.format())) << "frame " << frames;
+            sources += is_grey && got->pixels.on_device ? 'n' : 'c';
+            EXPECT_TRUE(sources.back() == 'n' || samples == samples_of(*want, expected.source.format()))
+                << "frame " << sources.size() - 1;
         }
         EXPECT_FALSE(actual.source.next().has_value());
         EXPECT_EQ(actual.source.decoder_name(), decoder_name);
         EXPECT_EQ(actual.warnings.damaged(), is_damaged);
-        return from_nvdec;
+        return sources;
     }
 
     static void make(std::string_view size, std::string_view options) {
@@ -166,6 +172,24 @@ TEST_F(Handover, ComesWithAWarningBeforeAnyPictureThatNvdecConceals) {
             SCOPED_TRACE(fmt::format("{}, after {}", name, good_pictures));
             setenv("FAKE_NVDEC_CONCEALS", std::to_string(good_pictures).c_str(), 1);
             ASSERT_NEAR(count_from_nvdec(name, "nvdec+cpu", true), good_pictures - 4, 4);
+        }
+}
+
+// Each new decoder meets damage again, at once or after a while.
+TEST_F(Handover, EndsLongAfterDamageWithNoFrameLostOrRepeated) {
+    const std::string long_clip = "-vf loop=169:40 ";
+    make("64x64", long_clip + "-c:v libx264 -preset veryfast -g 50 closed.ts");
+    make("64x64", long_clip + hevc + "-g 50 open.mkv");
+    make("64x64", long_clip +
+                      "-c:v libx265 -preset ultrafast -x265-params "
+                      "log-level=error:keyint=50:min-keyint=50:scenecut=0:open-gop=0:radl=2 leading.mp4");
+    for (const char* name : {"closed.ts", "open.mkv", "leading.mp4"})
+        for (const int good_pictures : {0, 30}) {
+            SCOPED_TRACE(fmt::format("{}, after {}", name, good_pictures));
+            setenv("FAKE_NVDEC_CONCEALS", std::to_string(good_pictures).c_str(), 1);
+            std::string sources = sources_of(name, good_pictures > 0 ? "nvdec+cpu" : "cpu", true);
+            sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
+            EXPECT_TRUE(good_pictures > 0 ? sources.starts_with("ncncn") : sources == "c") << sources;
         }
 }
 

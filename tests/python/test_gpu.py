@@ -2,6 +2,7 @@
 
 import itertools
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 from clips import PackageTest, needs_torch_on_gpu, tone, torch, waves
@@ -104,6 +105,18 @@ class Tensors(PackageTest):
         warp264.free_memory()
         warp264.encode(self.clip, 24)
         self.assertGreater(warp264.free_memory(), CLIP.nbytes / 2)
+        self.assertEqual(warp264.free_memory(), 0)
+
+    def test_decoders_are_kept_between_files_and_can_be_freed(self):
+        warp264.free_memory()
+        for frames in (CLIP, CLIP[::-1], CLIP[:5]):
+            warp264.write_video("in.mp4", frames, 24, overwrite=True)
+            self.assertEqual(warp264.transcode("in.mp4", "gpu.mp4", overwrite=True)["decoder"], "nvdec")
+            warp264.transcode("in.mp4", "cpu.mp4", encoder="warp", device="cpu", overwrite=True)
+            self.assertEqual(Path("gpu.mp4").read_bytes(), Path("cpu.mp4").read_bytes())
+        warp264.free_memory()
+        warp264.transcode("in.mp4", "gpu.mp4", overwrite=True)
+        self.assertGreater(warp264.free_memory(), 0)
         self.assertEqual(warp264.free_memory(), 0)
 
     def test_failures_leave_torch_usable(self):
