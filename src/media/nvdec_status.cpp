@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 
 #include "media/ffmpeg.hpp"
@@ -30,8 +31,7 @@ struct MappedSurface {
 };
 struct DecoderStart {
     void* handle;
-    std::array<AVBufferRef*, 2> contexts;
-    CUcontext cuda;
+    std::array<void*, 6> contexts;  // CUDA's is among them, at a place that varies.
 };
 
 // Null unless all looks as expected.
@@ -45,8 +45,8 @@ void* handle_of(const AVFrame& picture) {
     else if (avcodec_version() < AV_VERSION_INT(60, 31, 0))  // The change came at some time before 6.1.
         return nullptr;
     const auto& start = *static_cast<const DecoderStart*>(decoder);
-    const bool is_ours = start.cuda == cuda_context(*frames_context(*picture.hw_frames_ctx).device_ref).cuda_ctx;
-    return is_ours ? start.handle : nullptr;
+    const void* cuda = cuda_context(*frames_context(*picture.hw_frames_ctx).device_ref).cuda_ctx;
+    return std::ranges::count(start.contexts, cuda) > 0 ? start.handle : nullptr;
 }
 
 }  // namespace

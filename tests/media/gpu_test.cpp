@@ -84,6 +84,7 @@ struct Decoded {
             if (is_key(*picture)) keys.insert(picture->pts);
         }
         name = decoder.name();
+        codec = input.tracks()[video_track].parameters->codec_id;
         is_damaged = warnings.damaged();
     }
 
@@ -109,6 +110,7 @@ struct Decoded {
     std::set<int64_t> keys;
     int64_t spoilt_time = 0;
     std::string name;
+    AVCodecID codec;
     bool is_damaged = false;
     bool is_on_gpu = false;  // the last picture
 };
@@ -184,6 +186,8 @@ TEST_F(GpuClips, DamageGivesWhatOneDecoderGives) {
                 ASSERT_EQ(sum, (is_spoilt ? one : clean).sums.at(time)) << time;
             }
         }
+        const bool has_status = clean.codec == AV_CODEC_ID_H264 || clean.codec == AV_CODEC_ID_HEVC;
+        EXPECT_TRUE(handed_over > 0 || !has_status);
         fmt::print("{}: the CPU took over in {} of {} trials\n", path.filename().string(), handed_over, trials);
     }
 }
