@@ -84,7 +84,7 @@ class Fronts:
         return [self.program.with_name("warp264_api_speed"), *video, self.args.device, *self.words(feature, loops)]
 
     def nvenc(self, feature: Feature, loops: int, out: Path) -> list[Word]:
-        encoder = ("-c:v", "h264_nvenc", "-bf", 7, *feature.nvenc.split())
+        encoder = ("-c:v", "h264_nvenc", "-bf", "7", *feature.nvenc.split())
         return [self.program, "run", "--", *FFMPEG, "-i", self.file(loops), *encoder, out / "out.mp4"]
 
     def available(self) -> dict[str, Callable[[Feature, int, Path], list[Word]]]:

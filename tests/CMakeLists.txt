@@ -6,6 +6,7 @@ add_executable(warp264_media_tests
     media/device_faults_test.cpp
     media/filters_test.cpp
     media/frame_count_test.cpp
+    media/gpu_damage_test.cpp
     media/gpu_test.cpp
     media/parallel_decoder_test.cpp
     media/planes_test.cpp

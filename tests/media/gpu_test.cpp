@@ -5,15 +5,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
-#include <random>
-#include <ranges>
-#include <set>
 
 #include "../core/round_trip.hpp"
 #include "encoder/encoder.hpp"
 #include "media/clip.hpp"
-#include "media/ffmpeg.hpp"
 #include "reader.hpp"
 
 namespace warp264::media {
@@ -66,55 +61,6 @@ Bytes decode_and_encode(const fs::path& path, size_t frames, compute::Device& de
     return recorder.finish();
 }
 
-// A clip's pictures by their times, with the data of the packet `hit` spoilt.
-struct Decoded {
-    Decoded(const fs::path& path, compute::Device& device, std::optional<int64_t> budget, int seed = 0, int hit = -1) {
-        Warnings warnings;
-        Input input(path, warnings);
-        int packets = 0;
-        const auto read = [&] {
-            std::optional<Packet> packet = input.read_video();
-            if (packet && packets++ == hit) spoil(*packet->data, seed);
-            return packet;
-        };
-        VideoDecoder decoder(input.tracks()[video_track], read, device, warnings, budget);
-        while (const Handle<AVFrame> picture = decoder.next()) {
-            is_on_gpu = picture->format == AV_PIX_FMT_CUDA;
-            sums[picture->pts] = sum_of_luma(is_on_gpu ? *download(*picture) : *picture);
-            if (is_key(*picture)) keys.insert(picture->pts);
-        }
-        name = decoder.name();
-        codec = input.tracks()[video_track].parameters->codec_id;
-        is_damaged = warnings.damaged();
-    }
-
-    void spoil(AVPacket& packet, int seed) {
-        check(av_packet_make_writable(&packet), "copy a packet");
-        std::mt19937 chance(seed);
-        const size_t first = packet.size / 2 + chance() % (packet.size / 2);
-        for (uint8_t& byte : std::span(packet.data, packet.size).subspan(first, 1 + chance() % (packet.size - first)))
-            byte = std::array<uint8_t, 3>{0, 0xff, uint8_t(chance())}[seed % 3];
-        spoilt_time = packet.pts;
-    }
-
-    static size_t sum_of_luma(const AVFrame& picture) {
-        size_t sum = 0;
-        for (int y = 0; y < picture.height; ++y) {
-            const auto* row = reinterpret_cast<const char*>(picture.data[0]) + ptrdiff_t{y} * picture.linesize[0];
-            sum = 31 * sum + std::hash<std::string_view>()({row, size_t(picture.width)});
-        }
-        return sum;
-    }
-
-    std::map<int64_t, size_t> sums;
-    std::set<int64_t> keys;
-    int64_t spoilt_time = 0;
-    std::string name;
-    AVCodecID codec;
-    bool is_damaged = false;
-    bool is_on_gpu = false;  // the last picture
-};
-
 class GpuClips : public testing::Test {
 protected:
     void SetUp() override {
@@ -158,38 +104,6 @@ TEST_F(GpuClips, NvdecGivesThePicturesOfTheCpuDecoder) {
         decoded_by_nvdec += compare_decoders(path);
     }
     EXPECT_GT(decoded_by_nvdec, 0);
-}
-
-// The standards do not fix a damaged picture, and two runs of FFmpeg's decoder can differ in it. The clips must have
-// closed GOPs, times and 8 bits, and 3,000 frames or more, for NVDEC to come back.
-TEST_F(GpuClips, DamageGivesWhatOneDecoderGives) {
-    const int trials = int(setting("WARP264_RUNS", 20));
-    for (const fs::path& path : clips) {
-        const Decoded clean(path, *cpu, std::nullopt);
-        int handed_over = 0;
-        for (int seed = 1; seed <= trials; ++seed) {
-            SCOPED_TRACE(fmt::format("{}, seed {}", path.string(), seed));
-            const int hit = int(clean.sums.size() / 8 + std::mt19937(seed)() % (clean.sums.size() / 8));
-            const Decoded runs(path, *gpu, std::nullopt, seed, hit);
-            const bool is_nvdec = runs.name == "nvdec";
-            const Decoded one(path, is_nvdec ? *gpu : *cpu, 0, seed, hit);
-            handed_over += !is_nvdec;
-            EXPECT_TRUE(is_nvdec || runs.is_damaged);
-            EXPECT_TRUE(runs.is_on_gpu);
-            EXPECT_TRUE(std::ranges::equal(runs.sums | std::views::keys, one.sums | std::views::keys));
-            const auto gop_of = [&](int64_t time) { return clean.keys.upper_bound(time); };
-            for (const auto& [time, sum] : runs.sums) {
-                const bool is_spoilt = gop_of(time) == gop_of(runs.spoilt_time);
-                // With many threads, FFmpeg's decoder of H.264 can leave a faint trace of damage in the next GOP too.
-                const bool is_next = time > runs.spoilt_time && std::prev(gop_of(time)) == gop_of(runs.spoilt_time);
-                if ((is_spoilt || is_next) && !is_nvdec) continue;
-                ASSERT_EQ(sum, (is_spoilt ? one : clean).sums.at(time)) << time;
-            }
-        }
-        const bool has_status = clean.codec == AV_CODEC_ID_H264 || clean.codec == AV_CODEC_ID_HEVC;
-        EXPECT_TRUE(handed_over > 0 || !has_status);
-        fmt::print("{}: the CPU took over in {} of {} trials\n", path.filename().string(), handed_over, trials);
-    }
 }
 
 TEST_F(GpuClips, EveryRunOnTheGpuGivesTheBytesOfTheCpu) {
