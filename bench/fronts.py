@@ -61,7 +61,7 @@ class Fronts:
         return [word.format(**fields, **filter_material.measures(self.short)) for word in feature.options.split()]
 
     def command_line(self, feature: Feature, loops: int, out: Path) -> list[Word]:
-        return [self.program, self.file(loops), out / "out.mp4", *self.on_device, *self.words(feature, loops)]
+        return [*harness.warp264_command(self.args, self.file(loops), out / "out.mp4", *self.words(feature, loops))]
 
     def batch(self, feature: Feature, loops: int, out: Path) -> list[Word]:
         for number in range(BATCH_COPIES):

@@ -144,7 +144,7 @@ def warp264_command(args: argparse.Namespace, source: Path, output: Path, *optio
     """Has warp264 transcode with its own encoder and print its report."""
     device = ("--device", args.device) if args.device else ()
     fixed = ("--encoder", "warp", "--overwrite", "--json")
-    preset = () if "--preset" in options else ("--preset", args.preset)
+    preset = () if any(str(word).partition("=")[0] == "--preset" for word in options) else ("--preset", args.preset)
     return [str(word) for word in (args.warp264.absolute(), source, output, *fixed, *preset, *device, *options)]
 
 

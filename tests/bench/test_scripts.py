@@ -105,7 +105,8 @@ class Scripts(unittest.TestCase):
         small = ("--device", "cpu", "--size", "96x64", "--frames", "15", "--loops", "2")
         result, _ = self.run_script("wide.py", *small, "--kinds", "plain", "noise", "portrait", "HDR")
         there = set(result["kinds"]["plain"])
-        self.assertLessEqual({"command line", "batch", "C"}, there)
+        for kind in ("plain", "noise", "portrait"):
+            self.assertLessEqual({"command line", "batch", "C"}, set(result["kinds"][kind]), kind)
         for name, feature in wide.FEATURES.items():
             self.assertEqual(set(result["features"][name]), there.intersection(feature.fronts), name)
         for row in (*result["kinds"].values(), *result["features"].values()):
